@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+
+# Kernels check their indices under test. numba's cache ignores that flag, so it gets its own.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parents[1] / ".cache" / "numba")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of public data, which holds real/, formats/ and reference.tsv."""
+    if "TREEFIT_CORPUS" not in os.environ:
+        pytest.skip("TREEFIT_CORPUS is not set")
+    return Path(os.environ["TREEFIT_CORPUS"]).resolve()
+
+
+@pytest.fixture
+def cli():
+    """Run a treefit command in this process. The result has exit_code, stdout and stderr."""
+    from click.testing import CliRunner
+
+    from treefit.cli import main
+
+    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)

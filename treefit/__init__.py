@@ -1,0 +1,31 @@
+"""Fit trees to distances, with a proof of how near the optimum they are."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that the command line starts without numba and SciPy.
+_HOMES = {
+    "Alignment": "model.alignment",
+    "DistanceMatrix": "model.matrix",
+    "Fit": "api.fitting",
+    "InputError": "runtime.errors",
+    "Limits": "model.limits",
+    "Tree": "model.tree",
+    "distance_matrix": "api.distances",
+    "fit_points": "api.streaming",
+    "fit_tree": "api.fitting",
+    "read_alignment": "formats.alignments",
+    "read_matrix": "formats.matrices",
+    "read_tree": "formats.trees",
+    "write_matrix": "formats.matrices",
+    "write_tree": "formats.trees",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'treefit' has no attribute {name!r}")
+    return getattr(import_module(f"treefit.{_HOMES[name]}"), name)

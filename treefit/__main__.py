@@ -1,0 +1,5 @@
+"""`python -m treefit`."""
+
+from treefit.cli import main
+
+main()

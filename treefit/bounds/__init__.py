@@ -1,0 +1,1 @@
+"""Proven lower bounds on the error of every tree."""

@@ -1,0 +1,48 @@
+"""Outputs appear whole or not at all, and never replace an input."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from treefit.runtime.errors import InputError
+
+
+@contextmanager
+def whole_file(path: str | Path) -> Iterator[Path]:
+    """Give a scratch path to write to, which takes the place of `path` if the block succeeds."""
+    path = Path(path)
+    scratch = path.with_name(f".{os.getpid()}.partial.{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write: {error.strerror or error}") from error
+
+
+def write_text(text: str, path: str | Path) -> None:
+    """Write UTF-8 with Unix line ends."""
+    with whole_file(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(data: object, path: str | Path) -> None:
+    """Write strict JSON."""
+    write_text(json.dumps(data, indent=2, ensure_ascii=False, allow_nan=False) + "\n", path)
+
+
+def protect_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse outputs that are an input, or each other, before any work is done."""
+    sources = [path for path in inputs if path and path.exists()]
+    seen = set()
+    for output in filter(None, outputs):
+        if output.exists() and any(map(output.samefile, sources)):
+            raise InputError(f"{output}: is an input; choose another name for the output")
+        if output.resolve() in seen:
+            raise InputError(f"{output}: is named for two outputs")
+        seen.add(output.resolve())

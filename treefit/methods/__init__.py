@@ -1,0 +1,1 @@
+"""The ways to build a tree, which `registry` lists."""

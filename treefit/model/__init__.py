@@ -1,0 +1,1 @@
+"""The data that all steps share. No input or output happens here."""

@@ -1,0 +1,21 @@
+"""Array types, and the one tolerance."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+#: A value below this share of the largest one in play is 0 to rounding.
+ROUNDING = 2.0**-40
+
+_CELLS_PER_BLOCK = 2**19
+
+
+def row_blocks(taxa: int) -> Iterator[Ints]:
+    """Cut the rows of a square matrix into runs whose cells take a few megabytes."""
+    step = max(1, _CELLS_PER_BLOCK // taxa)
+    return (np.arange(start, min(start + step, taxa)) for start in range(0, taxa, step))

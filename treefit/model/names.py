@@ -1,0 +1,38 @@
+"""Taxon names."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from treefit.runtime.errors import InputError
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, for a message."""
+    shown = ", ".join(repr(name) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
+    """The names as a tuple, refusing any that repeat."""
+    result = tuple(str(name) for name in names)
+    repeated = [name for name, count in Counter(result).items() if count > 1]
+    if repeated:
+        raise InputError(f"names must be distinct, but these repeat: {listing(repeated)}")
+    return result
+
+
+def respell(names: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
+    """Spell each name as `known` does, where only spaces and underscores differ, unambiguously."""
+
+    def loose(name: str) -> str:
+        return name.replace(" ", "_")
+
+    exact = set(names) & set(known)
+    ours = Counter(loose(name) for name in names if name not in exact)
+    theirs = Counter(loose(name) for name in known if name not in exact)
+    spelling = {
+        loose(name): name
+        for name in known
+        if name not in exact and ours[loose(name)] == theirs[loose(name)] == 1
+    }
+    return tuple(name if name in exact else spelling.get(loose(name), name) for name in names)

@@ -1,0 +1,74 @@
+"""What is to be fitted, and the error of a tree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from treefit.model.arrays import Floats, row_blocks
+from treefit.model.limits import Limits
+from treefit.model.settings import Shape
+from treefit.model.tree import Tree
+from treefit.runtime.jit import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Find the tree of this shape with the least (sum of w |T - D|^p)^(1/p), within the limits.
+
+    Under l-infinity the error is the largest w |T - D|. Every distance is finite: an undefined
+    pair has weight 0 and holds an estimate, for the methods that need a value. No weights means
+    a weight of 1 for every pair. A tree's leaves are numbered as `names` is.
+    """
+
+    names: tuple[str, ...]
+    distances: Floats
+    shape: Shape = "tree"
+    norm: float = 1.0
+    weights: Floats | None = None
+    limits: Limits | None = None
+
+    @property
+    def taxa(self) -> int:
+        return len(self.names)
+
+    def dense_weights(self) -> Floats:
+        """The weights as a square matrix, also where all are 1."""
+        return 1 - np.eye(self.taxa) if self.weights is None else self.weights
+
+    def error(self, tree: Tree) -> float:
+        """The tree's error, in O(n^2) time and O(n) memory."""
+        largest, total = 0.0, 0.0
+        for rows in row_blocks(self.taxa):
+            run = slice(rows[0], rows[-1] + 1)
+            residuals = np.abs(tree.path_lengths(rows) - self.distances[run])
+            weights = np.ones_like(residuals) if self.weights is None else self.weights[run]
+            if self.norm == np.inf:
+                largest = max(largest, float((weights * residuals).max()))
+            else:
+                largest, total = _add_powers(residuals, weights, self.norm, largest, total)
+        return largest if self.norm == np.inf else float(largest * (total / 2) ** (1 / self.norm))
+
+    def allows(self, tree: Tree) -> bool:
+        """Whether the tree meets every limit."""
+        limits = self.limits
+        return limits is None or not limits.broken(tree.between(limits.first, limits.second)).any()
+
+
+@kernel
+def _add_powers(
+    residuals: Floats, weights: Floats, p: float, unit: float, total: float
+) -> tuple[float, float]:
+    """Add w r^p to a total held in units of the largest r so far, so that no power overflows."""
+    for i in range(len(residuals)):
+        r, w = residuals[i], weights[i]
+        largest = unit
+        for j in range(len(r)):
+            largest = max(largest, r[j] if w[j] > 0 else 0.0)
+        if largest > 0:
+            row = 0.0
+            for j in range(len(r)):
+                x = r[j] / largest if w[j] > 0 else 0.0
+                row += w[j] * (x if p == 1 else x * x if p == 2 else x**p)
+            total = total * (unit / largest) ** p + row
+            unit = largest
+    return unit, total

@@ -1,0 +1,43 @@
+"""The choices that steer a method. Free of heavy imports, for the command line's sake."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+Shape = Literal["tree", "ultrametric"]
+Polish = Literal["none", "lengths", "full"]
+Effort = Literal["quick", "normal", "thorough"]
+Objective = Literal["additive", "ratio"]
+CutWeights = Literal["tight", "paper"]
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Each field is a flag of `treefit fit`. None leaves the choice to the method."""
+
+    seed: int = 0
+    effort: Effort = "normal"
+    #: Roots that the reduction from trees to ultrametrics tries.
+    roots: int | None = None
+    #: Levels of the LP and of pivot.
+    levels: int | None = None
+    #: The LP's solver: "highs", "first-order" or the name of a PuLP solver.
+    solver: str | None = None
+    #: The LP minimises the norm of U - D ("additive") or of U / D with U >= D ("ratio").
+    objective: Objective = "additive"
+    #: The stretch of `euclidean`'s spanner.
+    gamma: float | None = None
+    cut_weights: CutWeights = "tight"
+    #: (k, n): do only the k-th of n shares of a method's independent tries, counting from 0.
+    part: tuple[int, int] = (0, 1)
+
+    def share(self, tries: Sequence[Item]) -> Sequence[Item]:
+        """This part's run of the tries, never empty.
+
+        Runs are consecutive, so the first lowest error among the parts is that of the whole.
+        """
+        index, count = self.part
+        start = index * len(tries) // count
+        return tries[start : max(start + 1, (index + 1) * len(tries) // count)]

@@ -1,0 +1,1 @@
+"""Better lengths and better topologies for a given tree."""

@@ -1,0 +1,41 @@
+"""Threads for kernels. Work is cut into the same pieces at any thread count."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from typing import TypeVar
+
+import numba
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_count: ContextVar[int] = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)
+
+
+def thread_count() -> int:
+    """The threads that may be used here: by default, every core that this process may run on."""
+    return _count.get()
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    """Use `count` threads inside the block. None keeps the current number."""
+    token = _count.set(count or thread_count())
+    try:
+        yield
+    finally:
+        _count.reset(token)
+
+
+def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Yield `function(item)` in the items' order. Calls nested inside run on one thread."""
+    work = list(items)
+    if min(thread_count(), len(work)) <= 1:
+        yield from map(function, work)
+        return
+    with using_threads(1):
+        context = copy_context()
+    with ThreadPoolExecutor(thread_count()) as pool:
+        yield from pool.map(lambda item: context.copy().run(function, item), work)
