@@ -1,0 +1,1 @@
+"""Scripts that measure treefit. Run one as `python -m benchmarks.NAME`."""

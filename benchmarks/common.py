@@ -1,0 +1,65 @@
+"""Clocks, tables and the choice of rows, for every benchmark."""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+
+def cpu_seconds(job):
+    """The processor time of `job()` in this process, and its value."""
+    started = time.process_time()
+    value = job()
+    return time.process_time() - started, value
+
+
+def wall_seconds(job):
+    """The time of `job()` by the clock, and its value."""
+    started = time.perf_counter()
+    value = job()
+    return time.perf_counter() - started, value
+
+
+def run_measured(command):
+    """Run a command. Return its seconds by the clock and the peak bytes of its largest process."""
+    started = time.perf_counter()
+    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - started, usage.ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+
+
+def corpus():
+    """The folder of public data, which holds real/ and reference.tsv."""
+    if "TREEFIT_CORPUS" not in os.environ:
+        sys.exit("set TREEFIT_CORPUS to the folder of public data")
+    return Path(os.environ["TREEFIT_CORPUS"])
+
+
+def chosen(names, description=None):
+    """The names given on the command line, or all of them."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of: {', '.join(names)}")
+    rows = parser.parse_args().rows
+    if unknown := [row for row in rows if row not in names]:
+        parser.error(f"no row is named {unknown[0]}")
+    return rows or list(names)
+
+
+def print_table(header, rows):
+    """Print a Markdown table, each row as soon as it is ready."""
+
+    def print_row(cells):
+        texts = (f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
+        print("|", " | ".join(texts), "|", flush=True)
+
+    print_row(header)
+    print("|" + "---|" * len(header))
+    for row in rows:
+        print_row(row)

@@ -1,0 +1,111 @@
+"""How far a tree's path lengths are from the distances."""
+
+import logging
+import math
+from typing import Any
+
+import numpy as np
+
+from treefit.model.arrays import Floats, Ints
+from treefit.model.names import listing, respell
+from treefit.model.source import DistanceSource
+from treefit.model.tree import Tree
+from treefit.runtime.errors import InputError
+from treefit.runtime.jit import kernel
+from treefit.runtime.progress import Progress
+from treefit.runtime.threads import map_threads
+
+log = logging.getLogger(__name__)
+
+_ROWS, _COLUMNS = 128, 2048
+
+
+def score(tree: Tree, source: DistanceSource) -> dict[str, Any]:
+    """Unweighted errors over the defined pairs of the taxa that both have.
+
+    Distortion is max(T/D) / min(T/D) over the pairs with D > 0, and None if there is no such pair
+    or one has no positive path length. O(n^2) time and O(n) memory.
+    """
+    tree, taxon, dropped = _match(tree, source)
+    order, _, _, junction = tree.layout
+    taxon, depth = taxon[order], tree.depth
+    leaf_depth = depth[order]
+
+    def add_strip(first: int) -> Floats:
+        rows = taxon[first : first + _ROWS]
+        totals = np.array([0, 0, 0, 0, 0, np.inf])
+        meeting = np.zeros(len(rows), np.int64)
+        for left in range(first, len(taxon), _COLUMNS):
+            block = source.block(rows, taxon[left : left + _COLUMNS])
+            _add_block(block, first, left, junction, depth, leaf_depth, meeting, totals)
+        return totals
+
+    starts, strips = range(0, tree.taxa, _ROWS), []
+    with Progress("scoring", sum(tree.taxa - first for first in starts)) as progress:
+        for first, totals in zip(starts, map_threads(add_strip, starts), strict=True):
+            strips.append(totals)
+            progress.advance(tree.taxa - first)
+    pairs, l1, squares, linf, most, least = np.transpose(strips).tolist()
+    return {
+        "taxa": tree.taxa,
+        "pairs": int(sum(pairs)),
+        "undefined_pairs": math.comb(tree.taxa, 2) - int(sum(pairs)),
+        "l1": math.fsum(l1),
+        "l2": math.sqrt(math.fsum(squares)),
+        "linf": max(linf),
+        "distortion": max(most) / min(least) if 0 < min(least) < np.inf else None,
+        "dropped": dropped,
+    }
+
+
+def _match(tree: Tree, source: DistanceSource) -> tuple[Tree, Ints, list[str]]:
+    """The tree on the shared taxa, each leaf's number in the source, and the names left over."""
+    number = {name: index for index, name in enumerate(source.names)}
+    spelling = dict(zip(tree.names, respell(tree.names, source.names), strict=True))
+    shared = [name for name in tree.names if spelling[name] in number]
+    if len(shared) < 2:
+        raise InputError(
+            f"the tree ({listing(tree.names, 3)}) and the distances "
+            f"({listing(source.names, 3)}) share fewer than two names"
+        )
+    if dropped := sorted(number.keys() ^ spelling.values()):
+        log.warning(f"scoring the {len(shared)} shared taxa, without {listing(dropped)}")
+        tree = tree.restricted(shared)
+    if not np.isfinite(tree.length).all():
+        raise InputError("the tree lacks branch lengths; `treefit polish` can fit them")
+    return tree, np.array([number[spelling[name]] for name in shared]), dropped
+
+
+@kernel
+def _add_block(
+    block: Floats,
+    top: int,
+    left: int,
+    junction: Ints,
+    depth: Floats,
+    leaf_depth: Floats,
+    meeting: Ints,
+    totals: Floats,
+) -> None:
+    """Add the pairs right of the diagonal, with leaves numbered from left to right.
+
+    Two leaves meet at the junction between them that has the highest number, which holds for
+    negative branches too. `meeting` carries that node from one block of a strip to the next.
+    """
+    for row in range(len(block)):
+        i, node, distances = top + row, meeting[row], block[row]
+        pairs, l1, squares, linf, most, least = 0, 0.0, 0.0, totals[3], totals[4], totals[5]
+        for j in range(max(left, i + 1), left + len(distances)):
+            node, d = max(node, junction[j - 1]), distances[j - left]
+            if d < np.inf:
+                path = (leaf_depth[i] - depth[node]) + (leaf_depth[j] - depth[node])
+                residual = abs(path - d)
+                pairs, l1, squares = pairs + 1, l1 + residual, squares + residual * residual
+                linf = max(linf, residual)
+                if d > 0:
+                    most, least = max(most, path / d), min(least, path / d)
+        meeting[row] = node
+        totals[0] += pairs
+        totals[1] += l1
+        totals[2] += squares
+        totals[3], totals[4], totals[5] = linf, most, least
