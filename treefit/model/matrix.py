@@ -1,12 +1,19 @@
 """A named, square matrix of distances."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from treefit.model.arrays import Floats, Ints
-from treefit.model.names import distinct_names
+from treefit.model.arrays import ROUNDING, Floats, Ints
+from treefit.model.names import distinct_names, listing
+from treefit.runtime.errors import InputError
+
+#: The two values of a pair may differ by this share of the larger: a unit in the fourth digit.
+ASYMMETRY = 1e-3
+
+_TILE = 256
 
 
 class DistanceMatrix:
@@ -15,12 +22,45 @@ class DistanceMatrix:
     An undefined pair holds infinity if it is saturated, and NaN if nothing is known of it.
     """
 
-    def __init__(
-        self, square: ArrayLike, names: Sequence[str] | None = None, unit: str = ""
-    ) -> None:
-        self.values: Floats = np.ascontiguousarray(square, dtype=np.float64)
-        self.names = distinct_names(map(str, range(len(self.values))) if names is None else names)
-        self.unit = unit
+    values: Floats
+    names: tuple[str, ...]
+    unit: str
+
+    def __init__(self, square: Any, names: Sequence[str] | None = None, unit: str = "") -> None:
+        """Check and copy a square array, a SciPy condensed one or a Biopython DistanceMatrix.
+
+        A pandas DataFrame or a scikit-bio DistanceMatrix brings its names too.
+        """
+        values, own_names = _as_square(square)
+        self._adopt(values, own_names if names is None else names, unit)
+        make_symmetric(self.values, self.names)
+
+    @classmethod
+    def trusted(cls, values: Floats, names: Sequence[str], unit: str = "") -> "DistanceMatrix":
+        """Wrap values that are known to be sound, with no copy and no look at them."""
+        matrix = cls.__new__(cls)
+        matrix._adopt(values, names, unit)
+        return matrix
+
+    @classmethod
+    def from_bands(cls, bands: Sequence["Band"]) -> "DistanceMatrix":
+        """Join the bands of one matrix, given in any order."""
+        first, done = bands[0], 0
+        values = np.empty((len(first.names),) * 2)
+        for band in sorted(bands, key=lambda band: band.values.shape[::-1]):
+            rows, stop = band.values.shape
+            if (band.names, band.origin) != (first.names, first.origin):
+                raise InputError("the bands come from different alignments or settings")
+            if rows and stop - rows != done:
+                break
+            values[stop - rows : stop, :stop] = band.values
+            done = stop
+        else:
+            if done == len(values):
+                for down, across in tiles(done):
+                    values[across, down] = _mirrored(values[down, across], down == across)
+                return cls.trusted(values, first.names, first.unit)
+        raise InputError(f"a band is missing or repeated, at row {done + 1}")
 
     @property
     def taxa(self) -> int:
@@ -29,3 +69,115 @@ class DistanceMatrix:
     def block(self, rows: Ints, columns: Ints) -> Floats:
         """The distances between two lists of taxa."""
         return self.values[np.ix_(rows, columns)]
+
+    def condensed(self) -> Floats:
+        """The upper triangle row by row, as SciPy takes it."""
+        return np.concatenate([row[index + 1 :] for index, row in enumerate(self.values)])
+
+    def reordered(self, names: Sequence[str]) -> "DistanceMatrix":
+        """The distances among these taxa, in the order given."""
+        index = {name: position for position, name in enumerate(self.names)}
+        if absent := [name for name in names if name not in index]:
+            raise InputError(f"the matrix lacks {listing(absent)}")
+        order = np.array([index[name] for name in names], dtype=np.int64)
+        return DistanceMatrix.trusted(self.block(order, order), names, self.unit)
+
+    def __repr__(self) -> str:
+        return f"<DistanceMatrix of {self.taxa} taxa>"
+
+    def _adopt(self, values: Floats, names: Sequence[str], unit: str) -> None:
+        self.values, self.names, self.unit = values, distinct_names(names), unit
+        if values.shape != (self.taxa, self.taxa):
+            raise InputError(f"{self.taxa} names do not fit a matrix of shape {values.shape}")
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """A run of a matrix's rows, as far right as the last row's diagonal."""
+
+    names: tuple[str, ...]
+    unit: str
+    #: A digest of the data and settings, so that bands of different matrices are never joined.
+    origin: str
+    values: Floats
+
+
+def tiles(taxa: int) -> Iterator[tuple[slice, slice]]:
+    """Rows and columns of the squares that cover the lower triangle. One fits in the cache."""
+    runs = [slice(start, min(start + _TILE, taxa)) for start in range(0, taxa, _TILE)]
+    return ((down, across) for k, down in enumerate(runs) for across in runs[: k + 1])
+
+
+def make_symmetric(values: Floats, names: Sequence[str], step: float = 0.0) -> None:
+    """Refuse what is not a distance matrix, and even out rounding, in place.
+
+    A pair given on one side only takes that value. `step` is a unit in the last printed place.
+    """
+    noise = ROUNDING * max(row[np.isfinite(row)].max(initial=0) for row in values)
+    _check_diagonal(values, names, noise)
+    np.fill_diagonal(values, 0)
+    i, j = np.unravel_index(np.nan_to_num(np.fmin.reduce(values, axis=1)).argmin(), (len(names), 1))
+    j = np.nanargmin(values[i])
+    if values[i, j] < -noise:
+        raise InputError(f"{names[i]!r} to {names[j]!r} is negative ({values[i, j]:g})")
+    worst, pair = 0.0, None
+    for down, across in tiles(len(values)):
+        below, above = values[down, across], values[across, down].T
+        low, high = np.fmin(below, above), np.fmax(below, above)
+        with np.errstate(invalid="ignore"):
+            gap = np.where(high > low, high - low, 0)
+        excess = np.where(gap > np.fmax(ASYMMETRY * low, step) + noise, gap, 0)
+        if excess.max() > worst:
+            i, j = np.unravel_index(excess.argmax(), excess.shape)
+            worst, pair = excess.max(), (across.start + j, down.start + i)
+        if pair is None:
+            below[:] = above[:] = np.maximum(low + gap / 2, 0) + 0.0
+    if pair is not None:
+        i, j = pair
+        raise InputError(
+            f"the matrix is not symmetric: {names[i]!r} to {names[j]!r} is {values[i, j]:g}, "
+            f"but {values[j, i]:g} the other way"
+        )
+
+
+def _check_diagonal(values: Floats, names: Sequence[str], noise: float) -> None:
+    diagonal = np.abs(np.nan_to_num(values.diagonal()))
+    worst = int(diagonal.argmax())
+    if diagonal[worst] <= noise:
+        return
+    for top in 1, 100:
+        if np.allclose(diagonal, top, rtol=0.01, atol=0):
+            raise InputError(
+                f"the diagonal is {top}, so these are similarities; "
+                f"give distances, such as {top} minus each value"
+            )
+    raise InputError(f"{names[worst]!r} to itself is {values[worst, worst]:g}, and must be 0")
+
+
+def _mirrored(tile: Floats, on_diagonal: bool) -> Floats:
+    return np.where(np.tri(len(tile), dtype=bool), tile, tile.T) if on_diagonal else tile.T
+
+
+def _as_square(given: Any) -> tuple[Floats, Sequence[str]]:
+    """A new square array, and the names that came with it or else the row numbers."""
+    if hasattr(given, "matrix") and hasattr(given, "names"):
+        values = np.full((len(given.names),) * 2, np.nan)
+        for index, row in enumerate(given.matrix):
+            values[index, : len(row)] = row
+        return values, given.names
+    names = getattr(given, "ids", None)
+    if names is not None:
+        given = given.redundant_form()
+    elif hasattr(given, "columns") and set(given.columns) == set(given.index):
+        names, given = list(given.index), given[given.index]
+    try:
+        values = np.array(given, dtype=np.float64, order="C")
+        if values.ndim == 1 and len(values):
+            from scipy.spatial.distance import squareform
+
+            values = squareform(values)
+    except (TypeError, ValueError):
+        values = np.empty(0)
+    if values.ndim != 2 or values.shape[0] != values.shape[1] or not len(values):
+        raise InputError("distances must be a square array of numbers, or a condensed one")
+    return values, [str(index) for index in range(len(values))] if names is None else names
