@@ -1,0 +1,187 @@
+"""From trees to a-restricted ultrametrics, so that an ultrametric method also makes trees.
+
+Agarwala, Bafna, Farach, Paterson and Thorup, "On the approximability of numerical taxonomy";
+Ailon and Charikar, "Fitting tree metrics: hierarchical clustering and phylogeny", section 3.3.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from treefit.methods.result import Result
+from treefit.model.arrays import Floats, Ints, row_blocks
+from treefit.model.problem import Problem
+from treefit.model.settings import Settings
+from treefit.model.tree import Tree
+from treefit.runtime.errors import InputError
+from treefit.runtime.jit import kernel
+from treefit.runtime.progress import Progress
+from treefit.runtime.threads import map_threads
+
+#: Pairs that the default roots may visit together, for a method that takes O(n^2) a root.
+_PAIRS = {"quick": 1e5, "normal": 4e6, "thorough": 1e8}
+_MOST_ROOTS = {"quick": 20, "normal": 64, "thorough": 256}
+
+
+@dataclass(frozen=True, eq=False)
+class Restriction:
+    """The ultrametric problem that stands for the trees with T(root, i) = D(root, i).
+
+    With m the largest distance from the root and l_i = m - D(root, i), it asks for an
+    ultrametric U near E(i, j) = D(i, j) + l_i + l_j, with 2 max(l_i, l_j) <= U(i, j) <= 2m.
+    It is a `DistanceSource` for E, clipped into those limits unless `clip` is off.
+    """
+
+    problem: Problem
+    root: int
+    shift: Floats
+    clip: bool = True
+    unit: str = ""
+
+    @classmethod
+    def at(cls, problem: Problem, root: int) -> "Restriction":
+        """Pin the root's distances, each moved into the user's limits for its pair."""
+        pinned = problem.distances[root]
+        if problem.limits is not None:
+            lower, upper = problem.limits.dense(problem.taxa)
+            pinned = np.clip(pinned, lower[root], upper[root])
+        return cls(problem, root, pinned.max() - pinned)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.problem.names
+
+    @property
+    def top(self) -> float:
+        """2m, the upper limit of every pair."""
+        return 2 * float(self.shift[self.root])
+
+    @property
+    def unclipped(self) -> "Restriction":
+        return replace(self, clip=False)
+
+    def block(self, rows: Ints, columns: Ints) -> Floats:
+        """E between two lists of taxa."""
+        values = self.problem.distances[np.ix_(rows, columns)]
+        values += self.shift[rows, None] + self.shift[columns]
+        if self.clip:
+            np.clip(values, self.floor(rows, columns), self.top, out=values)
+        values[rows[:, None] == columns] = 0
+        return values
+
+    def floor(self, rows: Ints, columns: Ints) -> Floats:
+        """The lower limits between two lists of taxa. They are an ultrametric themselves."""
+        floor: Floats = 2 * np.maximum(self.shift[rows, None], self.shift[columns])
+        floor[rows[:, None] == columns] = 0
+        return floor
+
+    def lifted(self, single_linkage: Tree) -> Tree:
+        """The best ultrametric under l-infinity, given the single linkage S of `unclipped`.
+
+        It is S + e, for the least e that brings every pair within e of E and up to its lower
+        limit. Clipping E first would lose Agarwala's factor of 3 on input that is no metric.
+        """
+        everyone, lift = np.arange(self.problem.taxa), 0.0
+        for rows in row_blocks(len(everyone)):
+            wanted, linked = self.unclipped.block(rows, everyone), single_linkage.path_lengths(rows)
+            short = self.floor(rows, everyone) - linked
+            lift = max(lift, (wanted - linked).max() / 2, short.max(), wanted.max() - self.top)
+        length = single_linkage.length.copy()
+        length[: len(everyone)] += lift / 2
+        return replace(single_linkage, length=length)
+
+    def tree(self, ultrametric: Tree) -> Tree:
+        """Clip any ultrametric into the limits, and give the tree T = U - l_i - l_j."""
+        taxa = ultrametric.taxa
+        height = np.clip(ultrametric.depth[:taxa].max() - ultrametric.depth, 0, self.top / 2)
+        parent, height = _raise_leaves(ultrametric.parent, height, self.shift)
+        return Tree.from_parents(self.names, parent, height[parent] - height)
+
+
+def fit_through_roots(
+    problem: Problem,
+    settings: Settings,
+    fit_ultrametric: Callable[[Restriction], Result | None],
+    roots: int | None = None,
+) -> Result:
+    """Fit an ultrametric for each of several roots, and keep the first tree of lowest error.
+
+    An approximation factor for the ultrametric triples for the tree: for any root under
+    l-infinity, and for the best root otherwise. `fit_ultrametric` gives None where the user's
+    limits rule a root out. `roots` is the number to try if the settings name none.
+    """
+    count = settings.roots or roots or _default_roots(problem.taxa, settings)
+    chosen = spread_roots(problem, count)
+
+    def attempt(root: int) -> tuple[float, Result | None]:
+        restriction = Restriction.at(problem, root)
+        fitted = fit_ultrametric(restriction)
+        if fitted is None or not problem.allows(tree := restriction.tree(fitted.tree).tidy()):
+            return np.inf, None
+        details = fitted.details | {"root": problem.names[root], "roots": len(chosen)}
+        return problem.error(tree), Result(tree, details)
+
+    lowest, best = np.inf, None
+    share = settings.share(chosen)
+    with Progress("roots", len(share)) as progress:
+        for error, result in map_threads(attempt, share):
+            if error < lowest:
+                lowest, best = error, result
+            progress.advance(note=f"error {lowest:.6g}")
+    if best is None:
+        raise InputError(
+            "no tree that meets the limits was found: the method keeps one taxon's distances as "
+            "they are, and the limits ruled out every taxon tried; try --method best"
+        )
+    return best
+
+
+def spread_roots(problem: Problem, count: int) -> list[int]:
+    """Greedy medoids: each root most shortens the taxa's distances to their nearest root.
+
+    Central taxa have the shortest distances, and so the most exact ones to pin. Taxa with limits
+    come first, since a root always meets its own limits. O(n^2) time for each root.
+    """
+    if count >= problem.taxa:
+        return list(range(problem.taxa))
+    limited = np.zeros(problem.taxa, dtype=np.bool_)
+    if problem.limits is not None:
+        limited[problem.limits.first] = limited[problem.limits.second] = True
+    roots: list[int] = []
+    nearest = np.full(problem.taxa, np.inf)
+    for _ in range(count):
+        blocks = (problem.distances[rows] for rows in row_blocks(problem.taxa))
+        total = np.concatenate([np.minimum(block, nearest).sum(axis=1) for block in blocks])
+        total[roots] = np.inf
+        root = int(np.argmin(np.where(limited, total, np.inf) if limited.any() else total))
+        roots.append(root)
+        limited[root] = False
+        nearest = np.minimum(nearest, problem.distances[root])
+    return roots
+
+
+def _default_roots(taxa: int, settings: Settings) -> int:
+    return int(np.clip(_PAIRS[settings.effort] / taxa**2, 1, _MOST_ROOTS[settings.effort]))
+
+
+@kernel
+def _raise_leaves(parent: Ints, height: Floats, shift: Floats) -> tuple[Ints, Floats]:
+    """Slide leaf i up its path to the root until it is at height `shift[i]`."""
+    nodes, taxa = len(parent), len(shift)
+    above, level = np.full(nodes + taxa + 1, -1), np.zeros(nodes + taxa + 1)
+    for v in range(nodes):
+        above[v], level[v] = parent[v], height[v]
+    above[nodes - 1] = nodes + taxa
+    for leaf in range(taxa):
+        level[leaf] = shift[leaf]
+        level[-1] = max(level[-1], shift[leaf])
+    for leaf in range(taxa):
+        v = leaf
+        while level[above[v]] < shift[leaf]:
+            v = above[v]
+        if v != leaf:
+            joint = nodes + leaf
+            above[joint], level[joint] = above[v], shift[leaf]
+            above[v] = above[leaf] = joint
+    return above, level
