@@ -1,8 +1,12 @@
 """Distances between trees, through DendroPy."""
 
 import logging
+import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
+from hashlib import blake2b
 from itertools import combinations
 from typing import Any
 
@@ -27,19 +31,7 @@ COLUMNS = (
     "taxa",
     "dropped",
 )
-
-
-def on_shared_taxa(first: Tree, second: Tree) -> tuple[Tree, Tree, list[str]]:
-    """Both trees on the taxa that they share, spelt as in the first, and the other taxa."""
-    second = replace(second, names=respell(second.names, first.names))
-    ours, theirs = set(first.names), set(second.names)
-    shared = sorted(ours & theirs)
-    if len(shared) < 2:
-        raise InputError(
-            f"the trees share {'one taxon' if shared else 'no taxa'}: one has "
-            f"{listing(first.names, 3)}, the other {listing(second.names, 3)}"
-        )
-    return first.restricted(shared), second.restricted(shared), sorted(ours ^ theirs)
+_BYTES_PER_TAXON_SQUARED = 0.55
 
 
 def compare_trees(trees: Mapping[str, Tree]) -> list[dict[str, Any]]:
@@ -47,62 +39,74 @@ def compare_trees(trees: Mapping[str, Tree]) -> list[dict[str, Any]]:
 
     Trees count as unrooted, except in `rooted_rf`, and a branch of length 0 is no split. A measure
     that needs lengths or roots which a tree lacks is None. DendroPy holds each split as n bits, so
-    a tree takes O(n^2 / 64) time and words.
+    a tree takes O(n^2 / 64) time and words, and a pair then O(n).
     """
-    # Each tree is encoded once for a set of taxa, however many pairs it is in.
-    namespaces: dict[tuple[str, ...], Any] = {}
-    encoded: dict[tuple[str, tuple[str, ...]], _Encoded] = {}
+
+    @cache
+    def encoded(label: str, names: frozenset[str]) -> _Splits:
+        return _Splits(replace(trees[label], names=spelling[label]).restricted(sorted(names)))
+
+    spelling = _common_spelling(trees)
+    taxa = {label: frozenset(names) for label, names in spelling.items()}
     rows, warned = [], set()
     for a, b in combinations(trees, 2):
-        try:
-            first, second, dropped = on_shared_taxa(trees[a], trees[b])
-        except InputError as error:
-            raise InputError(f"{a} and {b}: {error}") from error
-        if dropped and tuple(dropped) not in warned:
-            warned.add(tuple(dropped))
-            log.warning(f"{a} and {b}: dropped {listing(dropped)}, found in only one of them")
-        names = first.names
-        require_memory(
-            len(trees) * len(names) ** 2 * 0.7,
-            f"comparing {len(trees)} trees of {len(names):,} taxa",
-            "compare fewer or smaller trees",
-        )
-        for label, tree in (a, first), (b, second):
-            if (label, names) not in encoded:
-                encoded[label, names] = _Encoded(tree, namespaces.get(names))
-                namespaces[names] = encoded[label, names].tree.taxon_namespace
-        measures = encoded[a, names].against(encoded[b, names])
-        rows.append({"a": a, "b": b, **measures, "taxa": len(names), "dropped": len(dropped)})
+        shared, dropped = taxa[a] & taxa[b], taxa[a] ^ taxa[b]
+        if len(shared) < 2:
+            raise InputError(
+                f"{a} and {b} share {'one taxon' if shared else 'no taxa'}: the first has "
+                f"{listing(spelling[a], 3)}, the second {listing(spelling[b], 3)}"
+            )
+        if dropped and dropped not in warned:
+            warned.add(dropped)
+            log.warning(f"{a} and {b}: dropped {listing(sorted(dropped))}, found in only one")
+        measures = encoded(a, shared).against(encoded(b, shared))
+        rows.append({"a": a, "b": b, **measures, "taxa": len(shared), "dropped": len(dropped)})
     return rows
 
 
-class _Encoded:
-    """A tree with its splits worked out."""
+def _common_spelling(trees: Mapping[str, Tree]) -> dict[str, tuple[str, ...]]:
+    """Each tree's names, spelt as in the first tree that has them."""
+    known: dict[str, None] = {}
+    spelling = {}
+    for label, tree in trees.items():
+        spelling[label] = respell(tree.names, list(known))
+        known.update(dict.fromkeys(spelling[label]))
+    return spelling
 
-    def __init__(self, tree: Tree, namespace: Any) -> None:
+
+class _Splits:
+    """A tree's splits, as DendroPy encodes them, with their lengths.
+
+    `dendropy.calculate.treecompare` gives the same measures, but takes seconds for each pair of
+    large trees, because Python's hashes of its bit masks collide. Digests of them do not.
+    """
+
+    def __init__(self, tree: Tree) -> None:
+        work = f"comparing trees of {tree.taxa:,} taxa"
+        require_memory(_BYTES_PER_TAXON_SQUARED * tree.taxa**2, work, "compare them on fewer taxa")
         self.clades = clade_keys(tree.tidy()) if tree.rooted else None
-        unrooted = replace(tree, rooted=False).tidy()
-        self.splits = unrooted.nodes - unrooted.taxa - 1
-        self.has_lengths = not np.isnan(unrooted.length).any()
-        self.tree = unrooted.to_dendropy(namespace)
-        self.tree.encode_bipartitions()
+        tree = replace(tree, rooted=False).tidy()
+        self.inner = tree.nodes - tree.taxa - 1
+        converted = tree.to_dendropy()
+        converted.encode_bipartitions()
+        self.lengths: Counter[bytes] = Counter()
+        for node in converted.preorder_node_iter(lambda node: node.parent_node):
+            mask = node.edge.bipartition.split_bitmask.to_bytes(tree.taxa // 8 + 1)
+            length = math.nan if node.edge.length is None else node.edge.length
+            self.lengths[blake2b(mask, digest_size=16).digest()] += length
 
-    def against(self, other: "_Encoded") -> dict[str, float | None]:
-        from dendropy.calculate import treecompare
-
-        pair = self.tree, other.tree
-        rf = treecompare.symmetric_difference(*pair, is_bipartitions_updated=True)
-        weighted = score = rooted = None
-        if self.has_lengths and other.has_lengths:
-            ready = {"is_bipartitions_updated": True}
-            weighted = treecompare.weighted_robinson_foulds_distance(*pair, **ready)
-            score = treecompare.euclidean_distance(*pair, **ready)
+    def against(self, other: "_Splits") -> dict[str, float | None]:
+        ours, theirs = self.lengths, other.lengths
+        rf = len(ours.keys() ^ theirs.keys())
+        changes = [abs(ours[split] - theirs[split]) for split in ours.keys() | theirs.keys()]
+        weighted, score = math.fsum(changes), math.hypot(*sorted(changes))
+        rooted = None
         if self.clades is not None and other.clades is not None:
             rooted = len(np.setxor1d(self.clades, other.clades))
         return {
             "rf": rf,
-            "normalized_rf": rf / max(1, self.splits + other.splits),
-            "weighted_rf": weighted,
-            "branch_score": score,
+            "normalized_rf": rf / max(1, self.inner + other.inner),
+            "weighted_rf": None if math.isnan(weighted) else weighted,
+            "branch_score": None if math.isnan(weighted) else score,
             "rooted_rf": rooted,
         }

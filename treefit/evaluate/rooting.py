@@ -107,7 +107,11 @@ def ordered_by(tree: Tree, key: Sequence[float]) -> Tree:
 
 
 def _members(outgroup: Sequence[str], names: Sequence[str]) -> Bools:
-    chosen = set(respell(list(dict.fromkeys(outgroup)), names))
+    """Which taxa are in the outgroup. An entry that is no name may be a list, with commas."""
+    entries = respell(list(dict.fromkeys(outgroup)), names)
+    parts = [[entry] if entry in names else entry.split(",") for entry in entries]
+    listed = {part if part in names else part.strip() for group in parts for part in group}
+    chosen = set(respell(sorted(listed), names))
     if missing := sorted(chosen - set(names)):
         raise InputError(f"the outgroup names {listing(missing)}, not among the taxa")
     if len(chosen) == len(names):

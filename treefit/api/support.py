@@ -1,0 +1,88 @@
+"""The bootstrap over an alignment's sites."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from treefit.distance.source import AlignmentDistances
+from treefit.evaluate.support import Tally
+from treefit.model.matrix import DistanceMatrix
+from treefit.model.source import DistanceSource
+from treefit.model.tree import Tree
+from treefit.runtime.errors import InputError
+from treefit.runtime.progress import Progress
+from treefit.runtime.threads import map_threads, thread_count
+
+log = logging.getLogger(__name__)
+
+Build = Callable[[DistanceMatrix], Tree]
+
+#: Above this, replicates take turns, since each holds matrices of its own.
+_MOST_TAXA_SIDE_BY_SIDE = 2000
+
+
+def can_resample(source: DistanceSource) -> bool:
+    """Whether there are sites to resample."""
+    return isinstance(source, AlignmentDistances)
+
+
+def require_sites(source: DistanceSource) -> AlignmentDistances:
+    """The source, if it is an alignment."""
+    if not isinstance(source, AlignmentDistances):
+        raise InputError("the bootstrap resamples sites, so it needs an alignment as input")
+    return source
+
+
+def bootstrap(
+    tree: Tree,
+    source: DistanceSource,
+    build: Build,
+    replicates: range,
+    seed: int = 0,
+    transfer: bool = False,
+) -> Tally:
+    """Tally the tree's splits in the numbered replicates, each of which `build` makes a tree of.
+
+    Replicate k depends only on the seed and k (Felsenstein 1985, "Confidence limits on
+    phylogenies: an approach using the bootstrap"). One whose sites leave some taxa with no defined
+    distance to the others has no tree, and so supports nothing.
+    """
+    alignment = require_sites(source)
+    total = Tally(0, np.zeros(tree.nodes, np.int64), transfer)
+
+    def tally(number: int) -> Tally | None:
+        matrix = alignment.resampled(np.random.default_rng([seed, number])).matrix()
+        try:
+            return Tally.of(tree, build(matrix), transfer)
+        except InputError:
+            if np.isfinite(matrix.values).all():
+                raise
+            return None
+
+    each = map_threads if tree.taxa <= _MOST_TAXA_SIDE_BY_SIDE else map
+    with Progress("bootstrap", len(replicates)) as progress:
+        for start in range(0, len(replicates), step := 2 * thread_count()):
+            with _silence():
+                batch = list(each(tally, replicates[start : start + step]))
+            total = sum(filter(None, batch), total)
+            progress.advance(len(batch))
+    if treeless := len(replicates) - total.replicates:
+        log.warning(
+            f"{treeless} of {len(replicates)} replicates had too many undefined pairs for a tree, "
+            "and count as supporting no branch"
+        )
+    return Tally(len(replicates), total.points, transfer)
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """The fit of the real data has already said what each replicate would repeat."""
+    package = logging.getLogger("treefit")
+    level = package.level
+    package.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        package.setLevel(level)
