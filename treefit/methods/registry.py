@@ -17,6 +17,28 @@ BOTH: tuple[Shape, ...] = ("tree", "ultrametric")
 TREE: tuple[Shape, ...] = ("tree",)
 ULTRAMETRIC: tuple[Shape, ...] = ("ultrametric",)
 
+#: What a process holds before it reads any input: Python, numba, SciPy and the kernels.
+BASE_MEMORY = 250e6
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Seconds on one core and megabytes at 1,000 taxa, and the powers of n that they grow by.
+
+    `python -m benchmarks.resources` prints these beside measurements.
+    """
+
+    time: float
+    megabytes: float
+    time_power: float = 2
+    memory_power: float = 2
+
+    def seconds(self, taxa: int) -> float:
+        return float(self.time * (taxa / 1000) ** self.time_power)
+
+    def memory(self, taxa: int) -> float:
+        return float(BASE_MEMORY + 1e6 * self.megabytes * (taxa / 1000) ** self.memory_power)
+
 
 @dataclass(frozen=True)
 class Method:
@@ -27,6 +49,7 @@ class Method:
     shapes: tuple[Shape, ...]
     #: The most taxa that it takes from a matrix.
     max_taxa: int
+    cost: Cost
     #: Whether it honours a user's weights and limits before any polish.
     constrained: bool = False
     #: Whether it also runs without a matrix, through `treefit.api.streaming`.
@@ -36,18 +59,26 @@ class Method:
         result: Result = import_module(f"treefit.methods.{self.name}").fit(problem, settings)
         return result
 
+    def seconds(self, taxa: int) -> float:
+        """About how long a fit from a matrix takes on one core, at the normal effort."""
+        return self.cost.seconds(taxa)
+
+    def memory(self, taxa: int) -> float:
+        """About the peak bytes of a process that makes that fit, the matrix included."""
+        return self.cost.memory(taxa)
+
 
 METHODS = {
     method.name: method
     for method in (
-        Method("best", "the lowest error from every start", BOTH, 20_000, constrained=True),
-        Method("robust", "robust estimate of history", TREE, 20_000),
-        Method("lp", "Ailon-Charikar LP with region growing", BOTH, 300, constrained=True),
-        Method("pivot", "Ailon-Charikar pivot", BOTH, 20_000),
-        Method("fkw", "Farach-Kannan-Warnow", BOTH, 50_000, streams=True),
-        Method("euclidean", "subquadratic Farach-Kannan-Warnow", ULTRAMETRIC, 0, streams=True),
-        Method("nj", "neighbour joining", TREE, 50_000),
-        Method("bme", "balanced minimum evolution", TREE, 30_000),
-        Method("upgma", "average linkage", ULTRAMETRIC, 50_000),
+        Method("best", "the lowest error from every start", BOTH, 20_000, Cost(100, 36, 1), True),
+        Method("robust", "robust estimate of history", TREE, 20_000, Cost(3, 36)),
+        Method("lp", "Ailon-Charikar LP", BOTH, 300, Cost(15_000, 100_000, 3, 3), True),
+        Method("pivot", "Ailon-Charikar pivot", BOTH, 20_000, Cost(3, 32)),
+        Method("fkw", "Farach-Kannan-Warnow", BOTH, 50_000, Cost(0.5, 20), streams=True),
+        Method("euclidean", "subquadratic FKW", ULTRAMETRIC, 0, Cost(0.1, 2, 1.2, 1), streams=True),
+        Method("nj", "neighbour joining", TREE, 50_000, Cost(0.2, 28)),
+        Method("bme", "balanced minimum evolution", TREE, 30_000, Cost(0.5, 36)),
+        Method("upgma", "average linkage", ULTRAMETRIC, 50_000, Cost(0.05, 26)),
     )
 }
