@@ -1,0 +1,35 @@
+"""The recommended estimate of history when some distances may be wrong.
+
+Distances that their quartets contradict are replaced, and balanced minimum evolution builds the
+tree. Its weights halve with each branch on a path, so close pairs count most and stay close.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treefit.methods import bme
+from treefit.methods.result import Result
+from treefit.methods.robust.repair import Tuning, repair
+from treefit.model.merging import Merged, _first_twins
+from treefit.model.problem import Problem
+from treefit.model.settings import Settings
+
+
+def fit(problem: Problem, settings: Settings, tuning: Tuning | None = None) -> Result:
+    """Takes one copy of the matrix, and about O(n^2) time. Recovers a tree metric exactly."""
+    merged = _distinct_taxa(problem)
+    replaced = repair(merged.problem.distances, tuning or Tuning())
+    tree = bme.fit(merged.problem, settings).tree
+    return Result(merged.expand(tree), {"replaced_distances": replaced})
+
+
+def _distinct_taxa(problem: Problem) -> Merged:
+    """A copy without twins, which would repeat each other's quartets and could be torn apart."""
+    twins = _first_twins(problem.distances, problem.distances, np.ones(problem.taxa, bool))
+    kept, group = np.unique(twins, return_inverse=True)
+    if len(kept) < 3:
+        kept = group = np.arange(problem.taxa)
+    names = tuple(problem.names[taxon] for taxon in kept)
+    distances = problem.distances[np.ix_(kept, kept)]
+    return Merged(problem, replace(problem, names=names, distances=distances, weights=None), group)
