@@ -9,15 +9,12 @@ import numpy as np
 from treefit.model.arrays import Floats, Ints
 from treefit.model.names import listing, respell
 from treefit.model.source import DistanceSource
+from treefit.model.strips import ROWS, Strip, map_strips
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
 from treefit.runtime.jit import kernel
-from treefit.runtime.progress import Progress
-from treefit.runtime.threads import map_threads
 
 log = logging.getLogger(__name__)
-
-_ROWS, _COLUMNS = 128, 2048
 
 
 def score(tree: Tree, source: DistanceSource) -> dict[str, Any]:
@@ -28,23 +25,15 @@ def score(tree: Tree, source: DistanceSource) -> dict[str, Any]:
     """
     tree, taxon, dropped = _match(tree, source)
     order, _, _, junction = tree.layout
-    taxon, depth = taxon[order], tree.depth
-    leaf_depth = depth[order]
+    depth, leaf_depth = tree.depth, tree.depth[order]
 
-    def add_strip(first: int) -> Floats:
-        rows = taxon[first : first + _ROWS]
-        totals = np.array([0, 0, 0, 0, 0, np.inf])
-        meeting = np.zeros(len(rows), np.int64)
-        for left in range(first, len(taxon), _COLUMNS):
-            block = source.block(rows, taxon[left : left + _COLUMNS])
-            _add_block(block, first, left, junction, depth, leaf_depth, meeting, totals)
+    def add_up(strip: Strip) -> Floats:
+        totals, meeting = np.array([0, 0, 0, 0, 0, np.inf]), np.zeros(ROWS, np.int64)
+        for top, left, block in strip:
+            _add_block(block, top, left, junction, depth, leaf_depth, meeting, totals)
         return totals
 
-    starts, strips = range(0, tree.taxa, _ROWS), []
-    with Progress("scoring", sum(tree.taxa - first for first in starts)) as progress:
-        for first, totals in zip(starts, map_threads(add_strip, starts), strict=True):
-            strips.append(totals)
-            progress.advance(tree.taxa - first)
+    strips = list(map_strips(add_up, source, taxon[order], "scoring"))
     pairs, l1, squares, linf, most, least = np.transpose(strips).tolist()
     return {
         "taxa": tree.taxa,

@@ -1,15 +1,51 @@
-"""Average linkage."""
+"""Average linkage.
+
+SciPy's breaks ties between equal means by their rounding, so its tree changes with the unit.
+"""
+
+import numpy as np
 
 from treefit.methods.result import Result
+from treefit.model.arrays import ROUNDING, Floats, Ints
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
+from treefit.runtime.jit import kernel
 
 
 def fit(problem: Problem, settings: Settings) -> Result:
-    """UPGMA (Sokal and Michener 1958) by SciPy's nearest-neighbour chain, in O(n^2)."""
-    from scipy.cluster.hierarchy import linkage
-    from scipy.spatial.distance import squareform
+    """UPGMA (Sokal and Michener 1958) by a chain of nearest neighbours.
 
-    merges = linkage(squareform(problem.distances, checks=False), "average")
-    return Result(Tree.from_linkage(merges, problem.names))
+    Takes O(n^2) time and a copy of the matrix.
+    """
+    parent, height = _merge(problem.distances.copy())
+    return Result(Tree.from_heights(problem.names, parent, height))
+
+
+@kernel
+def _merge(d: Floats) -> tuple[Ints, Floats]:
+    """Follow nearest neighbours until two clusters are each other's, and merge those."""
+    taxa = len(d)
+    parent, height = np.full(2 * taxa - 1, -1), np.zeros(2 * taxa - 1)
+    node, size, chain, links = np.arange(taxa), np.full(taxa, 1), np.full(taxa + 1, 0), 1
+    for merged in range(taxa, 2 * taxa - 1):
+        while True:
+            a, b = chain[links - 1], chain[max(links - 2, 0)]
+            nearest, least = b, d[a, b] * (1 - ROUNDING) if a != b else np.inf
+            for k in range(taxa):
+                if d[a, k] < least and size[k] and k != a:
+                    nearest, least = k, d[a, k] * (1 - ROUNDING)
+            if nearest == b:
+                break
+            chain[links] = nearest
+            links += 1
+        # Row 0 stays in use, so an empty chain can start from it.
+        a, b, links = min(a, b), max(a, b), max(links - 2, 1)
+        parent[node[a]] = parent[node[b]] = merged
+        height[merged] = max(d[a, b], height[node[a]], height[node[b]])
+        share = size[b] / (size[a] + size[b])
+        node[a], size[a], size[b] = merged, size[a] + size[b], 0
+        for k in range(taxa):
+            if size[k]:
+                d[a, k] = d[k, a] = d[a, k] + share * (d[b, k] - d[a, k])
+    return parent, height

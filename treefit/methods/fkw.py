@@ -1,0 +1,112 @@
+"""Farach, Kannan and Warnow, "A robust model for finding optimal evolutionary trees".
+
+Everything here reads a `DistanceSource` in blocks, in O(n^2) time and O(n) memory.
+"""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from treefit.methods.reduction import Restriction, fit_through_roots
+from treefit.methods.result import Result
+from treefit.methods.spanning import Edges, cartesian_tree, merges_of, minimum_spanning_tree
+from treefit.model.arrays import Floats, Ints
+from treefit.model.problem import Problem
+from treefit.model.settings import Settings
+from treefit.model.source import DistanceSource
+from treefit.model.strips import Strip, map_strips
+from treefit.model.tree import Tree
+from treefit.runtime.jit import kernel
+
+
+def fit(problem: Problem, settings: Settings) -> Result:
+    """The ultrametric of `fit_ultrametric`, or the tree that the reduction makes of one.
+
+    Under l-infinity the tree is Agarwala and others' 3-approximation.
+    """
+    if problem.shape == "ultrametric":
+        return Result(fit_ultrametric(_Observed(problem), problem.norm))
+    return fit_through_roots(problem, settings, _agarwala if problem.norm == np.inf else _exact)
+
+
+def fit_ultrametric(source: DistanceSource, norm: float = 1, order: Ints | None = None) -> Tree:
+    """The ultrametric U >= D of least distortion or, under l-infinity, that of least error.
+
+    Undefined pairs are left out. The leaves are the source's taxa in the order given.
+    """
+    order = np.arange(len(source.names)) if order is None else order
+    edges = minimum_spanning_tree(source, order)
+    heights = cut_weights(source, order, edges)
+    if norm == np.inf:
+        heights = edges.length + (heights - edges.length).max() / 2
+    return cartesian_tree(edges._replace(length=heights), [source.names[i] for i in order])
+
+
+def cut_weights(source: DistanceSource, order: Ints, edges: Edges) -> Floats:
+    """For each edge, the largest defined distance between the two clusters that it joins."""
+    merges = merges_of(edges)
+
+    def largest(strip: Strip) -> Floats:
+        weights, latest = np.zeros(len(order) - 1), np.zeros(len(order), np.int64)
+        for top, left, block in strip:
+            _raise_weights(block, top, left, merges.gap, latest, weights)
+        return weights
+
+    return reduce(np.maximum, map_strips(largest, source, order[merges.order], "cut weights"))
+
+
+@kernel
+def _raise_weights(
+    block: Floats, top: int, left: int, gap: Ints, latest: Ints, weights: Floats
+) -> None:
+    """Two taxa are joined by the latest edge in the gaps between them, which `latest` carries."""
+    for i in range(top, top + len(block)):
+        edge, distances = latest[i], block[i - top]
+        for j in range(max(left, i + 1), left + len(distances)):
+            edge, d = max(edge, gap[j - 1]), distances[j - left]
+            if weights[edge] < d < np.inf:
+                weights[edge] = d
+        latest[i] = edge
+
+
+def _exact(restriction: Restriction) -> Result:
+    order = np.arange(len(restriction.names))
+    edges = minimum_spanning_tree(_Rounded(restriction.names, restriction), order)
+    heights = cut_weights(restriction, order, edges)
+    return Result(cartesian_tree(edges._replace(length=heights), restriction.names))
+
+
+def _agarwala(restriction: Restriction) -> Result:
+    edges = minimum_spanning_tree(restriction.unclipped, np.arange(len(restriction.names)))
+    return Result(restriction.lifted(cartesian_tree(edges, restriction.names)))
+
+
+@dataclass(frozen=True)
+class _Observed:
+    """A problem's distances without the estimates that stand in for pairs of weight 0."""
+
+    problem: Problem
+    unit: str = ""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.problem.names
+
+    def block(self, rows: Ints, columns: Ints) -> Floats:
+        cells, weights = np.ix_(rows, columns), self.problem.weights
+        distances = self.problem.distances[cells]
+        return distances if weights is None else np.where(weights[cells] > 0, distances, np.nan)
+
+
+@dataclass(frozen=True)
+class _Rounded:
+    """Distances to 36 bits, so that sums which tie but for rounding tie at any scale."""
+
+    names: tuple[str, ...]
+    source: DistanceSource
+    unit: str = ""
+
+    def block(self, rows: Ints, columns: Ints) -> Floats:
+        bits = self.source.block(rows, columns).view(np.int64)
+        return ((bits + 2**16) & -(2**17)).view(np.float64)
