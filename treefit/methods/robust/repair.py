@@ -3,9 +3,9 @@
 In a tree, the two largest of a quartet's three pair sums are equal. So for a pair (i, j) and two
 other taxa, the quartet's other five distances say what x = D(i,j) may be. With
 
-    high, low = the larger and the smaller of D(i,k) + D(j,l) - D(k,l), D(i,l) + D(j,k) - D(k,l)
+    high, low = the larger and the smaller of D(i,k) + D(j,m) - D(k,m), D(i,m) + D(j,k) - D(k,m)
 
-it misses the four-point condition by |high - max(x, low)|. Taking k near i and l near j makes the
+it misses the four-point condition by |high - max(x, low)|. Taking k near i and m near j makes the
 test sharp, since near taxa share most of their sampling error. No tree is involved, so a wrong
 distance cannot hide by bending one.
 """
@@ -25,21 +25,36 @@ class Tuning(NamedTuple):
 
     #: The nearest taxa to each end of a pair that make its quartets.
     neighbours: int = 10
-    #: A quartet's loss is its miss over a tolerance, and at most 1. The tolerance is at least this
-    #: share of the quartet's distances...
-    least_tolerance: float = 0.15
-    #: ...and at least this many times the median miss, so that noisy data are left alone.
+    #: A quartet's loss is its miss over a tolerance, and at most 1. The tolerance is the largest
+    #: of this share of the quartet's distances,
+    tolerance: float = 0.15
+    #: this many times the median miss, so that noisy data are left alone,
     noise_multiple: float = 8.0
-    #: A distance is replaced if that lowers the mean loss of its quartets by more than this.
+    #: and this many of the data's smallest steps, since a site may change twice.
+    steps: float = 6.0
+    #: A distance is replaced if that lowers the mean loss of its quartets by more than this,
     least_gain: float = 0.2
+    #: and changes it by more than this share.
+    least_change: float = 0.2
     #: Each round finds neighbours and noise afresh, from cleaner distances.
     rounds: int = 3
+
+
+class _Rule(NamedTuple):
+    """One round's thresholds."""
+
+    relative_tolerance: float
+    least_tolerance: float
+    least_gain: float
+    least_change: float
 
 
 #: With fewer taxa, a contradiction cannot be pinned on one pair.
 FEWEST_TAXA = 6
 #: The most taxa around which the noise is measured.
 _NOISE_TAXA = 100
+#: Equal counts give distances that differ by up to this share, because of missing sites.
+_BLUR = 0.02
 
 
 def repair(distances: Floats, tuning: Tuning) -> int:
@@ -62,10 +77,15 @@ def _round(distances: Floats, tuning: Tuning, progress: Progress) -> int:
     near = _nearest(distances, min(tuning.neighbours, taxa - 1))
     misses = _relative_misses(distances, near, -(-taxa // _NOISE_TAXA))
     noise = float(np.median(misses)) if len(misses) else 0.0
-    tolerance = max(tuning.least_tolerance, tuning.noise_multiple * noise)
+    rule = _Rule(
+        max(tuning.tolerance, tuning.noise_multiple * noise),
+        tuning.steps * _resolution(distances, near),
+        tuning.least_gain,
+        tuning.least_change,
+    )
 
     def doubtful(rows: Ints) -> tuple[Ints, Floats]:
-        gains = _gains(distances, near, rows, tolerance, tuning.least_gain).ravel()
+        gains = _gains(distances, near, rows, rule).ravel()
         cells = np.flatnonzero(gains)
         return cells + rows[0] * taxa, gains[cells]
 
@@ -76,7 +96,15 @@ def _round(distances: Floats, tuning: Tuning, progress: Progress) -> int:
     cells, gains = map(np.concatenate, zip(*found, strict=True))
     # A wrong distance casts doubt on its neighbours too, but gains the most, so it goes first.
     cells = cells[np.argsort(-gains, kind="stable")]
-    return _replace(distances, near, cells, tolerance, tuning.least_gain)
+    return _replace(distances, near, cells, rule)
+
+
+def _resolution(distances: Floats, near: Ints) -> float:
+    """A small step between a taxon's nearest distances: one substitution, where there are few."""
+    nearest = np.take_along_axis(distances, near, axis=1)
+    steps = np.diff(nearest)
+    steps = steps[steps > _BLUR * nearest[:, 1:]]
+    return float(np.quantile(steps, 0.25)) if len(steps) else 0.0
 
 
 @kernel
@@ -122,15 +150,16 @@ def _relative_misses(d: Floats, near: Ints, step: int) -> Floats:
 
 @kernel
 def _best_value(
-    d: Floats, near: Ints, i: int, j: int, tolerance: float, least_gain: float, work: Floats
+    d: Floats, near: Ints, i: int, j: int, rule: _Rule, work: Floats
 ) -> tuple[float, float]:
     """The gain from replacing D(i,j), or 0 if it is too small, and the value of least loss."""
+    relative_tolerance, least_tolerance, least_gain, least_change = rule
     x, width = d[i, j], near.shape[1]
     # Most pairs are confirmed by most of a few quartets, and need no more work.
     votes = 0
     for t in range(width):
         high, _, size = _quartet(d, i, j, near[i, t], near[j, t])
-        votes += abs(high - x) < least_gain * tolerance * size
+        votes += size > 0 and abs(high - x) < least_change * x / 2
     if 2 * votes > width:
         return 0.0, x
 
@@ -140,8 +169,8 @@ def _best_value(
         for m in near[j]:
             high, low, size = _quartet(d, i, j, k, m)
             if size > 0:
-                highs[count], lows[count], slopes[count] = high, low, 1 / (tolerance * size)
-                losses[count] = 0
+                highs[count], lows[count], losses[count] = high, low, 0
+                slopes[count] = 1 / max(relative_tolerance * size, least_tolerance)
                 loss += min(1.0, abs(high - max(x, low)) * slopes[count])
                 count += 1
     if loss <= least_gain * count:
@@ -156,25 +185,26 @@ def _best_value(
         if losses[c] < least and highs[c] >= 0:
             least, x = losses[c], highs[c]
     gain = (loss - least) / count
-    return (gain if gain > least_gain else 0.0), x
+    gross = abs(x - d[i, j]) > least_change * max(x, d[i, j])
+    return (gain if gross and gain > least_gain else 0.0), x
 
 
 @kernel
-def _gains(d: Floats, near: Ints, rows: Ints, tolerance: float, least_gain: float) -> Floats:
+def _gains(d: Floats, near: Ints, rows: Ints, rule: _Rule) -> Floats:
     gains, work = np.zeros((len(rows), len(d))), np.empty((4, near.shape[1] ** 2))
     for row, i in enumerate(rows):
         for j in range(i):
-            gains[row, j] = _best_value(d, near, i, j, tolerance, least_gain, work)[0]
+            gains[row, j] = _best_value(d, near, i, j, rule, work)[0]
     return gains
 
 
 @kernel
-def _replace(d: Floats, near: Ints, cells: Ints, tolerance: float, least_gain: float) -> int:
+def _replace(d: Floats, near: Ints, cells: Ints, rule: _Rule) -> int:
     """Replace each distance that is still contradicted when its turn comes."""
     replaced, work = 0, np.empty((4, near.shape[1] ** 2))
     for cell in cells:
         i, j = cell // len(d), cell % len(d)
-        gain, value = _best_value(d, near, i, j, tolerance, least_gain, work)
+        gain, value = _best_value(d, near, i, j, rule, work)
         if gain > 0:
             d[i, j] = d[j, i] = value
             replaced += 1
