@@ -1,0 +1,56 @@
+# Needs only Python 3.11 or later and make. Everything is installed into $(VENV).
+PYTHON ?= python3
+VENV ?= .venv
+CORES ?= 2
+
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint envs/requirements.txt
+SOURCES := pyproject.toml envs/requirements.txt
+
+# Without bytecode on disk, every job of the workflow starts three times slower.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: install example test test-install lint bench pins
+
+install: $(VENV)/.installed
+
+example: $(VENV)/.installed
+	$(BIN)/treefit run --example -o results --cores $(CORES)
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest --numprocesses $(CORES) --dist loadgroup
+
+# Slow, and needs the package registries: a wheel, a git URL and conda.
+test-install: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest -m install
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakemake --lint
+	$(BIN)/snakefmt --check Snakefile workflow
+
+bench: $(VENV)/.installed-bench
+	$(BIN)/python -m benchmarks.peers
+
+# Needs uv.
+pins:
+	uv pip compile pyproject.toml --extra dev --extra slurm --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file envs/requirements.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: $(SOURCES) | $(BIN)/python
+	$(PIP) --editable .
+	touch $@
+
+$(VENV)/.installed-dev: $(SOURCES) | $(BIN)/python
+	$(PIP) --editable '.[dev,slurm]'
+	touch $@
+
+$(VENV)/.installed-bench: $(SOURCES) | $(BIN)/python
+	$(PIP) --editable '.[bench]'
+	touch $@

@@ -1,0 +1,23 @@
+# The jobs' libraries under `--sdm conda`. treefit itself is left out on purpose: a job runs the
+# code that launched it, so installs that share an environment cannot run each other's.
+channels:
+  - conda-forge
+dependencies:
+  - python =3.11
+  - biopython
+  - click
+  - highspy
+  - jinja2
+  - jsonschema
+  - matplotlib-base
+  - numba
+  - numpy
+  - pip
+  - psutil
+  - pulp
+  - pyyaml
+  - scipy
+  - tqdm
+  - xopen
+  - pip:
+      - dendropy
