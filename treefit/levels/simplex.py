@@ -1,0 +1,97 @@
+"""The level LP on a general solver, which sees only the rows that have been violated."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from treefit.levels.program import LevelProgram
+from treefit.levels.repair import repair
+from treefit.levels.rows import row_variables, typical_price, violated_rows
+from treefit.model.arrays import Floats, Ints
+from treefit.runtime.stopping import stop_requested
+
+#: Above the feasibility tolerances of general solvers. x is in [0, 1] at any scale of the input.
+TOLERANCE = 1e-6
+#: Solvers take a cost of 1e20 for infinity, which a high norm can reach.
+_HUGE = 1e18
+
+
+class Block(NamedTuple):
+    """New columns, each in [0, 1], and new rows A x <= upper, with A compressed by rows."""
+
+    cost: Floats
+    upper: Floats
+    starts: Ints
+    columns: Ints
+    values: Floats
+
+
+#: Adds a block to the program so far, and gives the optimal value of every column.
+Backend = Callable[[Block], Floats]
+
+
+class Columns:
+    """Numbers the variables as rows come to touch them. The others rest at their wishes."""
+
+    def __init__(self, program: LevelProgram, unit: float) -> None:
+        self.program, self.unit = program, unit
+        self.variables: Ints = np.zeros(0, np.int64)
+        self.resting = program.apart(program.wishes()).astype(np.float64)
+
+    def block(self, rows: Ints) -> Block:
+        """The rows, with their fixed variables moved to the right, and the columns they add."""
+        variables, signs = row_variables(self.program, rows), np.array([1.0, -1, -1])
+        free = np.append(self.program.free, False)[variables]
+        new = np.setdiff1d(variables[free], self.variables)
+        self.variables = np.concatenate([self.variables, new])
+        column = np.zeros(self.resting.size, np.int64)
+        column[self.variables] = np.arange(len(self.variables))
+        return Block(
+            np.clip(self.program.cost.ravel()[new] / self.unit, -_HUGE, _HUGE),
+            (np.append(self.resting, 0)[variables] * ~free * -signs).sum(axis=1),
+            np.concatenate([[0], free.sum(axis=1).cumsum()]),
+            column[variables[free]],
+            np.broadcast_to(signs, free.shape)[free],
+        )
+
+    def x(self, values: Floats) -> Floats:
+        """All variables, given the columns' values."""
+        x = self.resting.copy()
+        x.flat[self.variables] = values
+        return x
+
+
+def solve_lazily(program: LevelProgram, backend: Backend) -> Floats:
+    """Solve a presolved program to optimality, adding violated rows until there are none."""
+    x = program.apart(program.wishes()).astype(np.float64)
+    rows = found = violated_rows(program, x, TOLERANCE, 0)
+    columns = Columns(program, typical_price(program, rows))
+    while len(found):
+        x = columns.x(backend(columns.block(found)))
+        if stop_requested():
+            break
+        found = np.setdiff1d(violated_rows(program, x, TOLERANCE, len(rows)), rows)
+        rows = np.concatenate([rows, found])
+    return repair(program, x)
+
+
+class Highs:
+    """HiGHS's dual simplex, which goes on from the last basis."""
+
+    def __init__(self) -> None:
+        import highspy
+
+        self._highs, self._optimal = highspy.Highs(), highspy.HighsModelStatus.kOptimal
+        self._highs.setOptionValue("output_flag", False)
+        self._highs.setOptionValue("threads", 1)
+
+    def __call__(self, block: Block) -> Floats:
+        highs, new, rows = self._highs, len(block.cost), len(block.upper)
+        highs.addCols(new, block.cost, np.zeros(new), np.ones(new), 0, [], [], [])
+        matrix = block.starts[:-1], block.columns, block.values
+        highs.addRows(rows, np.full(rows, -np.inf), block.upper, len(block.values), *matrix)
+        highs.run()
+        if highs.getModelStatus() != self._optimal:
+            raise RuntimeError(f"HiGHS ended with {highs.getModelStatus().name}")
+        return np.array(highs.getSolution().col_value)

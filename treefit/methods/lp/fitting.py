@@ -1,0 +1,115 @@
+"""Formulate the level LP, solve it and round it, with as much work as the effort allows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treefit.levels.first_order import solve_first_order
+from treefit.levels.program import LevelProgram
+from treefit.levels.rounding import round_levels
+from treefit.levels.simplex import Highs, solve_lazily
+from treefit.methods.lp.formulation import Formulation, Goal
+from treefit.methods.lp.through_pulp import Pulp, pulp_solver
+from treefit.methods.reduction import Restriction, fit_through_roots
+from treefit.methods.result import Result
+from treefit.model.arrays import Floats
+from treefit.model.problem import Problem
+from treefit.model.settings import Settings
+from treefit.runtime.errors import InputError, UnsuitedError
+
+#: Up to this many taxa, every distinct distance is a level.
+ALL_LEVELS_TAXA = 20
+#: Up to this many, simplex is the default. At 20 it can be a hundred times the slower.
+SIMPLEX_TAXA = 15
+
+CONFLICT = "no ultrametric meets the limits: they conflict"
+
+
+class Budget(NamedTuple):
+    """Levels of a coarse grid, rounds of the first-order solver, and variables of all roots."""
+
+    levels: int
+    rounds: int
+    variables: float
+
+
+BUDGETS = {
+    "quick": Budget(32, 16, 2e5),
+    "normal": Budget(64, 48, 3.5e6),
+    "thorough": Budget(128, 200, 4e7),
+}
+
+
+def fit(problem: Problem, settings: Settings) -> Result:
+    """An O((log n log log n)^(1/p)) approximation, given every level and for a tree every root.
+
+    The details hold the norms that the fractional and the rounded solution cost. For a tree they
+    are those of the best root.
+    """
+    goal = choose_goal(problem, settings)
+    if problem.shape == "ultrametric":
+        result = _solve_and_round(problem, formulate(goal, problem, settings), settings)
+        if result is None:
+            raise InputError(CONFLICT + (" with U >= D" if settings.objective == "ratio" else ""))
+        return result
+
+    def fit_restricted(restriction: Restriction) -> Result | None:
+        formulation = formulate(goal.restricted(restriction), problem, settings)
+        return _solve_and_round(problem, formulation, settings)
+
+    pairs = len(goal.floor)
+    variables = pairs * min(_level_count(problem, settings) or pairs, pairs)
+    roots = max(1, int(BUDGETS[settings.effort].variables / variables))
+    return fit_through_roots(problem, settings, fit_restricted, roots)
+
+
+def choose_goal(problem: Problem, settings: Settings) -> Goal:
+    """What the LP minimises, before any reduction."""
+    if problem.norm == np.inf:
+        raise UnsuitedError("lp needs a finite norm; fkw is the method for --norm inf")
+    if settings.objective == "additive":
+        return Goal.additive(problem)
+    if problem.shape == "tree":
+        raise UnsuitedError("the ratio objective is for --shape ultrametric")
+    return Goal.ratio(problem)
+
+
+def formulate(goal: Goal, problem: Problem, settings: Settings) -> Formulation | None:
+    """The LP on the grid that the settings ask for, or None if the limits conflict."""
+    return goal.program(goal.levels(_level_count(problem, settings)))
+
+
+def _level_count(problem: Problem, settings: Settings) -> int | None:
+    if settings.levels or problem.taxa <= ALL_LEVELS_TAXA:
+        return settings.levels
+    # An ultrametric is a single LP, so it can afford a finer grid.
+    return BUDGETS[settings.effort].levels * (1 if problem.shape == "tree" else 2)
+
+
+def _solve_and_round(
+    problem: Problem, formulation: Formulation | None, settings: Settings
+) -> Result | None:
+    if formulation is None:
+        return None
+    program = formulation.program
+    small = problem.taxa <= SIMPLEX_TAXA and settings.effort != "quick"
+    solver = settings.solver or ("highs" if small else "first-order")
+    x = _solve(program, solver, BUDGETS[settings.effort].rounds)
+    hierarchy = round_levels(program, x)
+    details = {
+        "lp_value": formulation.error(program.value(x)),
+        "rounded_value": formulation.error(program.value(hierarchy.apart())),
+        "levels": len(formulation.levels),
+        "solver": solver,
+        "objective": settings.objective,
+    }
+    return Result(hierarchy.tree(problem.names, formulation.levels), details)
+
+
+def _solve(program: LevelProgram, solver: str, rounds: int) -> Floats:
+    if solver != "first-order":
+        return solve_lazily(program, Highs() if solver == "highs" else Pulp(pulp_solver(solver)))
+    if program.taxa <= ALL_LEVELS_TAXA:
+        # Here the optimum is a lower bound that users quote, and rounds cost next to nothing.
+        return solve_first_order(program, 4 * rounds, gap=1e-6).x
+    return solve_first_order(program, rounds).x

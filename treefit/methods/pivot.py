@@ -1,0 +1,106 @@
+"""HCLUST-PIVOT: Ailon and Charikar, "Fitting tree metrics", section 2 and figure 1."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treefit.levels.grid import choose_levels
+from treefit.levels.program import Hierarchy
+from treefit.methods.reduction import Restriction, fit_through_roots
+from treefit.methods.result import Result
+from treefit.model.arrays import Floats, Ints, row_blocks
+from treefit.model.matrix import DistanceMatrix
+from treefit.model.problem import Problem
+from treefit.model.settings import Settings
+from treefit.model.source import DistanceSource
+from treefit.model.tree import Tree
+from treefit.runtime.jit import kernel
+from treefit.runtime.stopping import stop_requested
+
+Ranks = NDArray[np.uint16]
+
+#: Level counts in the order in which they are tried, so that a short budget sees a wide range.
+_COUNTS = (32, 12, 64, 20, 8, 128, 48, 5)
+_FINEST = 4096
+#: Pairs from which the levels are chosen.
+_SAMPLE = 2**17
+#: By effort: the pairs that all tries may score together, and the most tries.
+_BUDGET = {"quick": (4e7, 128), "normal": (2e8, 1024), "thorough": (4e9, 16384)}
+
+
+def fit(problem: Problem, settings: Settings) -> Result:
+    """Keep the best of several level counts and pivot orders, and for a tree of several roots.
+
+    Raw distances would make every group a single taxon, so they are put on levels first. Each
+    try takes O(n^2) time, most of it to be scored. Weights only judge between the tries.
+    """
+    pairs, most = _BUDGET[settings.effort]
+    tries = int(np.clip(pairs / problem.taxa**2, 3, most))
+    if problem.shape == "ultrametric":
+        matrix = DistanceMatrix.trusted(problem.distances, problem.names, "")
+        return _best(_tries(matrix, settings, tries), problem.error)
+    roots = min(settings.roots or max(1, tries // (2 * len(_COUNTS))), problem.taxa)
+
+    def fit_restricted(restriction: Restriction) -> Result:
+        results = _tries(restriction, settings, max(3, tries // roots))
+        return _best(results, lambda tree: problem.error(restriction.tree(tree)))
+
+    return fit_through_roots(problem, settings, fit_restricted, roots)
+
+
+def pivot(ranks: Ranks, levels: int, rng: np.random.Generator) -> Hierarchy:
+    """One run on a square matrix of ranks from 0 to M = `levels`, in O(n^2 + M n) time.
+
+    The expected l1 error in ranks is at most M + 2 times the least possible (theorem 1).
+    """
+    return Hierarchy(_pivot(ranks, levels, rng.permutation(len(ranks))))
+
+
+def _best(results: Iterator[Result], error: Callable[[Tree], float]) -> Result:
+    return min(results, key=lambda result: error(result.tree))
+
+
+def _tries(source: DistanceSource, settings: Settings, tries: int) -> Iterator[Result]:
+    everyone = np.arange(len(source.names))
+    rows = everyone[:: -(-(len(everyone) ** 2) // _SAMPLE)]
+    sample = source.block(rows, everyone)[rows[:, None] != everyone]
+    # The matrix is ranked once, finely. Each coarser grid is then a look-up in a short table.
+    fine = choose_levels(sample, _FINEST)
+    blocks = (source.block(run, everyone) for run in row_blocks(len(everyone)))
+    fine_ranks = np.concatenate([_nearest(fine, block) for block in blocks])
+    counts = [settings.levels] if settings.levels else _COUNTS[:tries]
+    rng = np.random.default_rng(settings.seed)
+    for count in counts:
+        levels = choose_levels(sample, min(count, _FINEST))
+        ranks = _nearest(levels, fine)[fine_ranks]
+        for _ in range(tries // len(counts)):
+            tree = pivot(ranks, len(levels) - 1, rng).tree(source.names, levels)
+            yield Result(tree, {"levels": len(levels)})
+            if stop_requested():
+                return
+
+
+def _nearest(levels: Floats, values: Floats) -> Ranks:
+    return np.searchsorted((levels[1:] + levels[:-1]) / 2, values).astype(np.uint16)
+
+
+@kernel
+def _pivot(ranks: Ranks, levels: int, order: Ints) -> Ints:
+    """The first taxon of a group in a random order is its pivot, and sorts the rest by rank.
+
+    A group's rank caps the ranks inside it. A pair across two groups gets the larger rank, since
+    each taxon shares the pivot's cluster from its own rank up.
+    """
+    n = len(order)
+    labels = np.empty((levels, n), np.int64)
+    group, cap = np.zeros(n, np.int64), np.full(n, levels)
+    for p in range(n):
+        k, members = order[p], group[p]
+        for q in range(p, n):
+            if group[q] == members:
+                rank = min(np.int64(ranks[k, order[q]]), cap[q]) if q > p else 0
+                for t in range(rank, cap[q]):
+                    labels[t, order[q]] = k
+                group[q], cap[q] = (p + 1) * (levels + 1) + rank, rank
+    return labels
