@@ -7,6 +7,14 @@ import sys
 import time
 from pathlib import Path
 
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
+
 
 def cpu_seconds(job):
     """The processor time of `job()` in this process, and its value."""
@@ -24,15 +32,10 @@ def wall_seconds(job):
 
 def run_measured(command):
     """Run a command. Return its seconds by the clock and the peak bytes of its largest process."""
-    started = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - started, usage.ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
+    # A child's peak starts from its parent's size, so a small process stands in between.
+    words = [sys.executable, "-c", _MEASURE, *map(str, command)]
+    seconds, peak = subprocess.check_output(words).split()
+    return float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024)
 
 
 def corpus():

@@ -24,7 +24,13 @@ class Edges(NamedTuple):
     second: Ints
     length: Floats
 
+    @classmethod
+    def joined(cls, lists: Sequence["Edges"]) -> "Edges":
+        """Several lists of edges, end to end."""
+        return cls(*map(np.concatenate, zip(*lists, strict=True)))
+
     def taken(self, which: Ints) -> "Edges":
+        """The edges with these numbers."""
         return Edges(self.first[which], self.second[which], self.length[which])
 
 

@@ -12,7 +12,7 @@ from treefit.runtime.jit import kernel
 
 
 class Hung(NamedTuple):
-    """The tree hung from leaf 0. Of N nodes, subtree v is below v's branch and N + v is above it."""
+    """The tree hung from leaf 0. Of N nodes, subtree v is below branch v and N + v above it."""
 
     parent: Ints
     depth: Ints
