@@ -129,7 +129,7 @@ def _nearest(distances: Floats, count: int) -> Ints:
 def _quartet(d: Floats, i: int, j: int, k: int, m: int) -> tuple[float, float, float]:
     """High, low, and the quartet's size, which is 0 unless the four taxa differ."""
     one, other = d[i, k] + d[j, m], d[i, m] + d[k, j]
-    size = 0.0 if k == j or m == i or k == m else (one + other) / 4
+    size = (one + other) / 4 if k != j and m != i and k != m else 0.0
     return max(one, other) - d[k, m], min(one, other) - d[k, m], size
 
 
