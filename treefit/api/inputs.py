@@ -1,17 +1,27 @@
-"""Inputs."""
+"""From a user's file to distances."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, fields
 from pathlib import Path
-from treefit.api.distances import distance_matrix
-from treefit.formats.alignments import read_alignment
-from treefit.formats.matrices import read_matrix
-from treefit.formats.text import extension
+from typing import Any
+
+from treefit.api.distances import alignment_distances
+from treefit.distance.source import AlignmentDistances
+from treefit.formats.readers import Input, read_input
+from treefit.formats.text import blaming
+from treefit.model.alignment import Alignment, Alphabet
+from treefit.model.matrix import DistanceMatrix
+from treefit.runtime.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class InputOptions:
+    """How to read a file and, if it is an alignment, how to take its distances."""
+
     format: str | None = None
-    alphabet: str | None = None
+    alphabet: Alphabet | None = None
     model: str | None = None
     gamma_shape: float | None = None
     deletion: str = "pairwise"
@@ -19,11 +29,56 @@ class InputOptions:
     constant_sites: tuple[int, ...] | None = None
     mask: Path | None = None
 
+    def for_alignments(self) -> dict[str, Any]:
+        """The settings of `alignment_distances` that are not at their defaults."""
+        chosen = (f.name for f in fields(self) if getattr(self, f.name) != f.default)
+        return {name: getattr(self, name) for name in chosen if name not in ("format", "alphabet")}
 
-def load_matrix(path, options=InputOptions()):
-    if extension(path) in (".tsv", ".csv", ".tfm"):
-        return read_matrix(path)
-    return distance_matrix(read_alignment(path), options.model)
+
+_DEFAULTS = InputOptions()
 
 
-load_source = load_matrix
+def load_input(path: str | Path, options: InputOptions = _DEFAULTS) -> Alignment | DistanceMatrix:
+    """What the file holds."""
+    return open_input(path, options).data
+
+
+def open_input(path: str | Path, options: InputOptions = _DEFAULTS) -> Input:
+    """What the file holds, with the format that was recognised."""
+    with blaming(path):
+        found = read_input(path, options.format, options.alphabet)
+        if found.data.taxa < 2:
+            raise InputError("holds one taxon, and distances need two or more")
+        return found
+
+
+def load_source(
+    path: str | Path, options: InputOptions = _DEFAULTS
+) -> AlignmentDistances | DistanceMatrix:
+    """The file's distances. An alignment stays packed, in O(taxa x sites) memory."""
+    with blaming(path):
+        return as_source(load_input(path, options), options)
+
+
+def load_matrix(path: str | Path, options: InputOptions = _DEFAULTS) -> DistanceMatrix:
+    """The file's distances as a matrix."""
+    with blaming(path):
+        source = load_source(path, options)
+        return source if isinstance(source, DistanceMatrix) else source.matrix()
+
+
+def as_source(
+    data: Alignment | DistanceMatrix, options: InputOptions
+) -> AlignmentDistances | DistanceMatrix:
+    """Apply the options to an alignment. A matrix is as it is, with a warning if any was set."""
+    if isinstance(data, Alignment):
+        return alignment_distances(data, **options.for_alignments())
+    for note in unused_options_notes(options):
+        log.warning(note)
+    return data
+
+
+def unused_options_notes(options: InputOptions) -> list[str]:
+    """What to tell a user who gave a matrix these options."""
+    flags = ", ".join(f"--{name.replace('_', '-')}" for name in options.for_alignments())
+    return [f"The input is a matrix already, so nothing is changed by {flags}."] if flags else []

@@ -1,26 +1,100 @@
-"""Matrices."""
+"""Reading and writing distance matrices."""
 
 import csv
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
 import numpy as np
-from treefit.formats.binary import read_binary, write_binary
-from treefit.formats.text import create_text, extension, open_text
+
+from treefit.formats.binary import write_binary
+from treefit.formats.readers import read_input
+from treefit.formats.text import COMPRESSIONS, blaming, create_text, extension
+from treefit.model.arrays import Floats
 from treefit.model.matrix import DistanceMatrix
+from treefit.model.newick import quoted
+from treefit.runtime.errors import InputError
+
+NEXUS_EXTENSIONS = (".nex", ".nexus", ".nxs")
+
+_FORMATS = {
+    **dict.fromkeys((".tsv", ".tab", ".txt", ""), "tsv"),
+    ".csv": "csv",
+    **dict.fromkeys((".phy", ".phylip", ".dist"), "phylip"),
+    **dict.fromkeys(NEXUS_EXTENSIONS, "nexus"),
+    ".tfm": "binary",
+}
 
 
-def read_matrix(path, format=None):
-    if extension(path) == ".tfm":
-        return read_binary(path)
-    with open_text(path) as stream:
-        rows = list(csv.reader(stream, delimiter="," if extension(path) == ".csv" else "\t"))[1:]
-    values = [[np.nan if c == "NA" else float(c) for c in row[1:]] for row in rows]
-    return DistanceMatrix(values, [row[0] for row in rows])
+def read_matrix(path: str | Path, format: str | None = None) -> DistanceMatrix:
+    """Read PHYLIP, CSV, TSV, NEXUS, MEGA or the binary form, which is mapped and not copied."""
+    with blaming(path):
+        data = read_input(path, format, prefer_matrix=True).data
+        if not isinstance(data, DistanceMatrix):
+            raise InputError("is an alignment, not a distance matrix")
+        return data
 
 
-def write_matrix(matrix, path):
-    if extension(path) == ".tfm":
-        return write_binary(matrix, path)
-    with create_text(path) as stream:
-        writer = csv.writer(stream, delimiter="\t", lineterminator="\n")
-        writer.writerow(["", *matrix.names])
-        for name, row in zip(matrix.names, matrix.values.tolist()):
-            writer.writerow([name, *(v if np.isfinite(v) else "NA" for v in row)])
+def output_format(path: str | Path) -> str:
+    """The format that a matrix gets under this name."""
+    format = _FORMATS.get(extension(path))
+    if format is None or (format == "binary" and Path(path).suffix.lower() in COMPRESSIONS):
+        raise InputError(f"{path}: a matrix's name must end in .tsv, .csv, .phy, .nex or .tfm")
+    return format
+
+
+def write_matrix(matrix: DistanceMatrix, path: str | Path) -> None:
+    """Write in the format that the extension names, with every digit. Names are kept exact."""
+    format = output_format(path)
+    if format == "binary":
+        write_binary(matrix, path)
+        return
+    with blaming(path), create_text(path) as stream:
+        stream.writelines(matrix_lines(matrix, format))
+
+
+def matrix_lines(matrix: DistanceMatrix, format: str = "tsv") -> Iterator[str]:
+    """A square matrix as `tsv`, `csv`, `phylip` or `nexus` text."""
+    if format == "nexus":
+        labels, gap, missing = [quoted(name) + " " for name in matrix.names], " ", "?"
+        yield nexus_opening(matrix.names)
+        yield f"BEGIN DISTANCES;\nDIMENSIONS NTAX={matrix.taxa};\n"
+        yield "FORMAT TRIANGLE=BOTH DIAGONAL LABELS MISSING=?;\nMATRIX\n"
+    elif format == "phylip":
+        if awkward := [name for name in matrix.names if "\t" in name or "\n" in name]:
+            raise InputError(f"PHYLIP cannot hold the name {awkward[0]!r}; write .tsv instead")
+        # A tab ends the names where they have spaces of their own.
+        end = "\t" if any(len(name.split()) > 1 for name in matrix.names) else " "
+        labels, gap, missing = [f"{name:10}{end}" for name in matrix.names], " ", "NA"
+        yield f"{matrix.taxa:5}\n"
+    else:
+        gap, missing = "," if format == "csv" else "\t", "NA"
+        cells = [_cell(name, gap) for name in matrix.names]
+        labels = [cell + gap for cell in cells]
+        yield gap.join(["", *cells]) + "\n"
+    for label, row in zip(labels, matrix.values, strict=True):
+        yield label + gap.join(_printed(row, missing)) + "\n"
+    if format == "nexus":
+        yield ";\nEND;\n"
+
+
+def nexus_opening(names: tuple[str, ...]) -> str:
+    """The first line and the TAXA block."""
+    labels = "".join(f"  {quoted(name)}\n" for name in names)
+    return f"#NEXUS\n\nBEGIN TAXA;\nDIMENSIONS NTAX={len(names)};\nTAXLABELS\n{labels};\nEND;\n\n"
+
+
+def _cell(name: str, delimiter: str) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerow([name])
+    return text.getvalue().removesuffix("\r\n")
+
+
+def _printed(row: Floats, missing: str) -> list[str]:
+    defined = np.isfinite(row)
+    values = np.where(defined, row, 0)
+    whole = values.max() < 2**53 and (values == np.floor(values)).all()
+    cells = list(map(repr, (values.astype(np.int64) if whole else values).tolist()))
+    for column in np.flatnonzero(~defined).tolist():
+        cells[column] = missing
+    return cells

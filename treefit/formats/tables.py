@@ -1,23 +1,88 @@
-"""Tables."""
+"""Tables with a header, for people and their spreadsheets."""
 
-import csv, io
+import csv
+import io
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from statistics import median_low
+
+from treefit.formats.cells import Grid, Row, is_comment
+from treefit.formats.numbers import is_number
 from treefit.formats.text import create_text, extension, open_text
+from treefit.model.names import listing
+from treefit.runtime.errors import InputError
+
+#: Text that a spreadsheet would run as a formula, after any quotes that already guard it.
+_FORMULA = re.compile(r"'*\s*[-=+@]")
 
 
-def read_table(path):
+def read_table(path: str | Path) -> list[dict[str, str]]:
+    """The rows of a TSV or CSV file, by column name. Titles above the header are skipped."""
     with open_text(path) as stream:
-        return list(csv.DictReader(stream, delimiter="," if extension(path) == ".csv" else "\t"))
+        grid = Grid(stream, spaces=False)
+        start = header_row(grid.head)
+        return [cells for _, cells in records(grid, start)]
 
 
-def table_text(rows, columns=None, delimiter="\t"):
+def header_row(head: list[Row]) -> int:
+    """The first row that is as wide as the rows under it."""
+    for index, row in enumerate(head):
+        widths = [len(later.cells) for later in head[index + 1 :]] or [0]
+        if len(row.cells) >= max(median_low(widths), min(2, max(widths))):
+            return index
+    return 0
+
+
+def records(
+    grid: Grid, start: int, key: Callable[[str], str] = str, comments: bool = False
+) -> list[tuple[Row, dict[str, str]]]:
+    """Each row under `head[start]`, with its cells by `key(heading)`."""
+    columns = [key(_unguarded(cell)) for cell in grid.head[start].cells]
+    if repeated := sorted({name for name in columns if name and columns.count(name) > 1}):
+        raise InputError(f"the header has {listing(repeated)} twice")
+    found = []
+    for row in grid.rows(start + 1):
+        if comments and is_comment(row):
+            continue
+        if len(row.cells) > len(columns):
+            raise InputError(
+                f"{row.where} has {len(row.cells)} cells under {len(columns)} headings"
+            )
+        cells = [*map(_unguarded, row.cells), *[""] * (len(columns) - len(row.cells))]
+        found.append((row, dict(zip(columns, cells, strict=True))))
+    return found
+
+
+def table_text(
+    rows: Iterable[Mapping[str, object]],
+    columns: Sequence[str] | None = None,
+    delimiter: str = "\t",
+) -> str:
+    """None and NaN are written NA. Text that looks like a formula gets a leading quote."""
     rows, text = list(rows), io.StringIO()
     columns = columns or list(dict.fromkeys(key for row in rows for key in row))
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(["NA" if row.get(c) is None else row[c] for c in columns] for row in rows)
+    writer.writerow(map(_cell, columns))
+    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
     return text.getvalue()
 
 
-def write_table(rows, path, columns=None):
+def write_table(
+    rows: Iterable[Mapping[str, object]], path: str | Path, columns: Sequence[str] | None = None
+) -> None:
+    """Write CSV if the extension says so, and otherwise TSV."""
     with create_text(path) as stream:
         stream.write(table_text(rows, columns, "," if extension(path) == ".csv" else "\t"))
+
+
+def _cell(value: object) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "NA"
+    text = str(value)
+    return f"'{text}" if _FORMULA.match(text) and not is_number(text) else text
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

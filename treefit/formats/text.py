@@ -3,8 +3,9 @@
 import csv
 import lzma
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +15,9 @@ from treefit.formats.output import whole_file
 from treefit.runtime.errors import InputError
 
 COMPRESSIONS = (".gz", ".bz2", ".xz")
+HEAD_LINES = 40
+
+_NOT_TEXT = "is not UTF-8 text; save it as plain text or CSV, in UTF-8"
 
 
 @contextmanager
@@ -27,7 +31,7 @@ def blaming(path: str | Path) -> Iterator[None]:
             raise
         raise type(error)(f"{label}: {error}") from None
     except UnicodeDecodeError:
-        raise InputError(f"{label}: is not UTF-8 text; save it as plain text in UTF-8") from None
+        raise InputError(f"{label}: {_NOT_TEXT}") from None
     except (OSError, EOFError, csv.Error, lzma.LZMAError, zlib.error) as error:
         raise InputError(
             f"{label}: cannot read: {getattr(error, 'strerror', 0) or error}"
@@ -39,6 +43,22 @@ def open_text(path: str | Path) -> Iterator[IO[str]]:
     """Read UTF-8, compressed or not. `-` is standard input."""
     with blaming(path), xopen(path, "rt", encoding="utf-8-sig", threads=0) as stream:
         yield stream
+
+
+def peek(lines: Iterable[str]) -> tuple[list[str], Iterator[str]]:
+    """The first lines that are not blank, and all the lines again. A pipe can be read only once."""
+    taken, head, rest = [], [], iter(lines)
+    for line in rest:
+        taken.append(line)
+        if line.strip():
+            head.append(line)
+        if len(head) == HEAD_LINES:
+            break
+    if not head:
+        raise InputError("is empty")
+    if "\0" in head[0]:
+        raise InputError(_NOT_TEXT)
+    return head, chain(taken, rest)
 
 
 @contextmanager

@@ -6,12 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from treefit.model.arrays import ROUNDING, Floats, Ints
+from treefit.model.arrays import Floats, Ints
 from treefit.model.names import distinct_names, listing
 from treefit.runtime.errors import InputError
 
-#: The two values of a pair may differ by this share of the larger: a unit in the fourth digit.
-ASYMMETRY = 1e-3
+#: The two values of a pair differ by rounding if within these shares of the largest distance
+#: and of their own.
+_ASYMMETRY, _ASYMMETRY_OF_PAIR = 1e-3, 0.1
+
+#: Up to this share of the largest distance, any fault is the noise of single precision.
+_NOISE = 1e-6
 
 _TILE = 256
 
@@ -108,32 +112,36 @@ def tiles(taxa: int) -> Iterator[tuple[slice, slice]]:
     return ((down, across) for k, down in enumerate(runs) for across in runs[: k + 1])
 
 
-def make_symmetric(values: Floats, names: Sequence[str], step: float = 0.0) -> None:
+def make_symmetric(values: Floats, names: Sequence[str]) -> None:
     """Refuse what is not a distance matrix, and even out rounding, in place.
 
-    A pair given on one side only takes that value. `step` is a unit in the last printed place.
+    A pair that is given on one side only takes that value.
     """
-    noise = ROUNDING * max(row[np.isfinite(row)].max(initial=0) for row in values)
+    largest = max(row[np.isfinite(row)].max(initial=0) for row in values)
+    noise = _NOISE * largest
     _check_diagonal(values, names, noise)
     np.fill_diagonal(values, 0)
-    i, j = np.unravel_index(np.nan_to_num(np.fmin.reduce(values, axis=1)).argmin(), (len(names), 1))
-    j = np.nanargmin(values[i])
+    i = int(np.fmin.reduce(values, axis=1).argmin())
+    j = int(np.nanargmin(values[i]))
     if values[i, j] < -noise:
-        raise InputError(f"{names[i]!r} to {names[j]!r} is negative ({values[i, j]:g})")
-    worst, pair = 0.0, None
+        raise InputError(
+            f"the distance from {names[i]!r} to {names[j]!r} is negative ({values[i, j]:g}); "
+            "an unknown one is written NA"
+        )
+    worst = 0.0
     for down, across in tiles(len(values)):
         below, above = values[down, across], values[across, down].T
         low, high = np.fmin(below, above), np.fmax(below, above)
-        with np.errstate(invalid="ignore"):
-            gap = np.where(high > low, high - low, 0)
-        excess = np.where(gap > np.fmax(ASYMMETRY * low, step) + noise, gap, 0)
-        if excess.max() > worst:
-            i, j = np.unravel_index(excess.argmax(), excess.shape)
-            worst, pair = excess.max(), (across.start + j, down.start + i)
-        if pair is None:
-            below[:] = above[:] = np.maximum(low + gap / 2, 0) + 0.0
-    if pair is not None:
-        i, j = pair
+        if (uneven := high > low).any():
+            gap = np.subtract(high, low, out=np.zeros_like(low), where=uneven)
+            real = gap * (gap > np.clip(_ASYMMETRY_OF_PAIR * low, noise, _ASYMMETRY * largest))
+            if real.max() > worst:
+                worst, (i, j) = real.max(), divmod(int(real.argmax()), real.shape[1])
+                i, j = sorted((down.start + i, across.start + j))
+            low += gap / 2
+        if not worst:
+            below[:] = above[:] = np.maximum(low, 0) + 0.0
+    if worst:
         raise InputError(
             f"the matrix is not symmetric: {names[i]!r} to {names[j]!r} is {values[i, j]:g}, "
             f"but {values[j, i]:g} the other way"

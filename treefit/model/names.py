@@ -18,7 +18,15 @@ def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
     repeated = [name for name, count in Counter(result).items() if count > 1]
     if repeated:
         raise InputError(f"names must be distinct, but these repeat: {listing(repeated)}")
+    if "" in result:
+        raise InputError(f"taxon {result.index('') + 1} has no name")
     return result
+
+
+def names_from_titles(titles: Sequence[str]) -> list[str]:
+    """The first words of FASTA headers where all are distinct, and otherwise the whole lines."""
+    words = ["".join(title.split(maxsplit=1)[:1]) for title in titles]
+    return words if len(set(words)) == len(words) else [title.strip() for title in titles]
 
 
 def respell(names: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:

@@ -1,0 +1,80 @@
+"""Every distance model, a line each. Light to import, for help texts and schemas."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from treefit.runtime.errors import InputError
+
+#: How a model is computed: by a formula on counted differences, or from a pair's whole table.
+Family = Literal["formula", "determinant", "likelihood", "score"]
+
+DNA, PROTEIN, BOTH = ("dna",), ("protein",), ("dna", "protein")
+SUBSTITUTIONS, DIFFERENCES = "substitutions per site", "differences per site"
+
+
+@dataclass(frozen=True)
+class Model:
+    """What a model takes and gives."""
+
+    name: str
+    title: str
+    alphabets: tuple[str, ...]
+    citation: str = ""
+    family: Family = "formula"
+    unit: str = SUBSTITUTIONS
+    #: Whether it has a form with gamma-distributed rates.
+    gamma: bool = False
+
+
+def _scored(names: str, alphabets: tuple[str, ...]) -> list[Model]:
+    citation, unit = "Biopython's DistanceCalculator", "share of the score lost"
+    return [
+        Model(name, f"{name.upper()} score distance", alphabets, citation, "score", unit)
+        for name in names.split()
+    ]
+
+
+MODELS = {
+    model.name: model
+    for model in (
+        Model("p", "p-distance", BOTH, unit=DIFFERENCES),
+        Model("snps", "count of differences", BOTH, unit="SNPs"),
+        Model("jc69", "JC69", DNA, "Jukes and Cantor 1969", gamma=True),
+        Model("f81", "F81", DNA, "Felsenstein 1981", gamma=True),
+        Model("k80", "K80", DNA, "Kimura 1980", gamma=True),
+        Model("f84", "F84", DNA, "Felsenstein and Churchill 1996", gamma=True),
+        Model("tn93", "TN93", DNA, "Tamura and Nei 1993", gamma=True),
+        Model("logdet", "LogDet", BOTH, "Lockhart, Steel, Hendy and Penny 1994", "determinant"),
+        Model("paralinear", "paralinear distance", BOTH, "Lake 1994", "determinant"),
+        Model("poisson", "Poisson correction", PROTEIN, "Zuckerkandl and Pauling 1965", gamma=True),
+        Model("kimura", "Kimura's protein distance", PROTEIN, "Kimura 1983"),
+        Model("lg", "LG", PROTEIN, "Le and Gascuel 2008", "likelihood", gamma=True),
+        Model("wag", "WAG", PROTEIN, "Whelan and Goldman 2001", "likelihood", gamma=True),
+        Model("jtt", "JTT", PROTEIN, "Jones, Taylor and Thornton 1992", "likelihood", gamma=True),
+        Model("identity", "one minus identity", BOTH, unit=DIFFERENCES),
+        *_scored("blastn hoxd70 megablast trans", DNA),
+        *_scored(
+            "benner22 benner6 benner74 blastp blosum45 blosum50 blosum62 blosum80 blosum90 dayhoff "
+            "feng genetic gonnet1992 johnson jones levin mclachlan mdm78 pam250 pam30 pam70 rao "
+            "risler str",
+            PROTEIN,
+        ),
+    )
+}
+
+
+def find_model(name: str, alphabet: str, gamma_shape: float | None = None) -> Model:
+    """The model of this name, if it suits the alphabet and the rates."""
+    suited = {key: model for key, model in MODELS.items() if alphabet in model.alphabets}
+    if name.lower() not in suited:
+        raise InputError(
+            f"{name!r} is not a model for {'DNA' if alphabet == 'dna' else alphabet}, "
+            f"which these sequences are; choose from {', '.join(suited)}"
+        )
+    model = suited[name.lower()]
+    if gamma_shape is not None and not model.gamma:
+        others = ", ".join(key for key, other in suited.items() if other.gamma)
+        raise InputError(f"model {model.name} has no gamma rates; these do: {others}")
+    if gamma_shape is not None and not 0.01 <= gamma_shape <= 1e6:
+        raise InputError(f"the gamma shape must be from 0.01 to 1,000,000, not {gamma_shape:g}")
+    return model

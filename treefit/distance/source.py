@@ -1,0 +1,138 @@
+"""An alignment under a model, giving distances as they are asked for."""
+
+import hashlib
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from treefit.distance import divergence, formulas
+from treefit.distance.catalogue import MODELS
+from treefit.distance.planes import TILE_ROWS, pack
+from treefit.distance.sites import Sites
+from treefit.model.arrays import Floats, Ints
+from treefit.model.matrix import Band, DistanceMatrix
+from treefit.runtime.jit import kernel
+from treefit.runtime.memory import require_memory
+from treefit.runtime.progress import Progress
+from treefit.runtime.threads import map_threads
+
+Filler = Callable[[Ints, Ints, Floats], None]
+
+#: Pairs times sites that are too few to be worth threads or a progress bar.
+_SMALL_JOB = 2**24
+
+
+@dataclass(frozen=True, eq=False)
+class AlignmentDistances:
+    """A `DistanceSource` that holds O(taxa x sites) memory. Any number of threads may use it."""
+
+    selection: Sites
+    model: str
+    gamma_shape: float | None
+    #: A pair that shares fewer of the alignment's sites is unknown.
+    least_overlap: int
+    _fill: Filler = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        model, settings = MODELS[self.model], (self.gamma_shape, self.least_overlap)
+        if model.family == "formula":
+            fill = self._by_formula(self.model)
+        else:
+            fill = partial(divergence.fill, divergence.tabulated(model, self.selection, *settings))
+        object.__setattr__(self, "_fill", fill)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.selection.alignment.names
+
+    @property
+    def taxa(self) -> int:
+        return len(self.names)
+
+    @property
+    def sites(self) -> int:
+        """The columns in use, after masking and deletion."""
+        return len(self.selection.columns)
+
+    @property
+    def unit(self) -> str:
+        counted = self.model == "snps" and self.selection.alignment.alphabet == "protein"
+        return "differences" if counted else MODELS[self.model].unit
+
+    def block(self, rows: Ints, columns: Ints) -> Floats:
+        """A new array of distances: infinity if saturated, NaN if too few sites are shared."""
+        out = np.empty((len(rows), len(columns)))
+        self._fill(self._indices(rows), self._indices(columns), out)
+        return out
+
+    def matrix(self) -> DistanceMatrix:
+        """Every distance, on all the threads allowed."""
+        return DistanceMatrix.trusted(self._rows(self._fill, 0, self.taxa), self.names, self.unit)
+
+    def sites_compared(self) -> DistanceMatrix:
+        """How many sites each pair shares. The diagonal has each row's own count."""
+        values = self._rows(self._by_formula("compared"), 0, self.taxa)
+        return DistanceMatrix.trusted(values, self.names, "sites")
+
+    def band(self, part: int, parts: int) -> Band:
+        """Share `part` (from 1) of the matrix, cut so that all shares have about as many pairs."""
+        start, stop = (math.isqrt(self.taxa**2 * k // parts) for k in (part - 1, part))
+        digest = hashlib.sha256(repr((self.model, self.gamma_shape, self.least_overlap)).encode())
+        sites = self.selection
+        for array in sites.alignment.characters, sites.columns, sites.omitted:
+            digest.update(array.data)
+        return Band(self.names, self.unit, digest.hexdigest(), self._rows(self._fill, start, stop))
+
+    def resampled(self, rng: np.random.Generator) -> "AlignmentDistances":
+        """A bootstrap replicate: sites drawn with replacement, under the same settings."""
+        return replace(self, selection=self.selection.resampled(rng))
+
+    def _by_formula(self, name: str) -> Filler:
+        model = formulas.formula(name, self.selection, self.gamma_shape, self.least_overlap)
+        return partial(formulas.fill, pack(self.selection), model)
+
+    def _indices(self, taxa: Ints) -> Ints:
+        indices = np.array(taxa, dtype=np.int64)
+        if len(indices) and not 0 <= indices.min() <= indices.max() < self.taxa:
+            raise IndexError(f"taxa are numbered from 0 to {self.taxa - 1}")
+        return indices
+
+    def _rows(self, fill: Filler, start: int, stop: int) -> Floats:
+        """Rows `start` to `stop`, as far as column `stop`. Each pair is computed once."""
+        require_memory(
+            8 * (stop - start) * stop,
+            f"a matrix of {self.taxa:,} taxa",
+            "`treefit fit --method fkw --shape ultrametric` needs no matrix",
+        )
+        values = np.empty((stop - start, stop))
+        height = min(TILE_ROWS, max(8, len(values) // 8))
+
+        def fill_run(top: int) -> int:
+            bottom = min(top + height, stop)
+            fill(np.arange(top, bottom), np.arange(bottom), values[top - start : bottom - start])
+            _mirror(values, start, top, bottom)
+            return (bottom - top) * (bottom + top)
+
+        # The longest runs go first, so that the threads finish together.
+        tops = range(start, stop, height)[::-1]
+        if values.size * self.sites <= _SMALL_JOB:
+            for top in tops:
+                fill_run(top)
+            return values
+        with Progress("distances", stop**2 - start**2) as progress:
+            for work in map_threads(fill_run, tops):
+                progress.advance(work)
+        return values
+
+
+@kernel
+def _mirror(values: Floats, start: int, top: int, bottom: int) -> None:
+    """Copy rows `top` to `bottom` into the columns above them. `values` begins at row `start`."""
+    run = values[top - start : bottom - start]
+    for j in range(top - start):
+        target = values[j, top:bottom]
+        for i in range(len(run)):
+            target[i] = run[i, np.uint64(start + j)]

@@ -1,0 +1,141 @@
+"""Matrices as delimited text: square or triangular, with names on either side or on none."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from treefit.formats import molten
+from treefit.formats.cells import Grid, Row, is_comment
+from treefit.formats.numbers import is_number, is_value
+from treefit.formats.triangles import (
+    assemble,
+    checked,
+    nearest_layout,
+    require_room,
+    unknown_square,
+)
+from treefit.model.arrays import Floats
+from treefit.model.matrix import DistanceMatrix
+from treefit.model.names import distinct_names, listing, respell
+from treefit.runtime.errors import InputError
+
+
+class Header(NamedTuple):
+    """The names of the columns, and the row of the head at which the data start."""
+
+    columns: list[str]
+    start: int
+
+
+def read(lines: Iterable[str], format: str | None) -> tuple[DistanceMatrix, str]:
+    """The matrix, and whether it was a `table` or `molten`, with one pair a line."""
+    grid = Grid(lines)
+    header = find_header(grid.head)
+    if format == "molten" or (format is None and not header and molten.suits(grid.head)):
+        return molten.read(grid), "molten"
+    return _under_header(grid, header) if header else _without_matching_header(grid), "table"
+
+
+def find_header(head: list[Row]) -> Header | None:
+    """The first row that lists the names with which the rows below it open."""
+    for index, (_, cells) in enumerate(head[:-1]):
+        below = [row.cells for row in head[index + 1 :] if len(row.cells) > 1]
+        names = {row[0] for row in below}
+        wider = any(len(row) > len(cells) for row in below)
+        listed = set(cells) | {_as_r_column(cell) for cell in cells}
+        matches = sum(name in listed or _as_r_column(name) in listed for name in names)
+        pairs = any(not is_value(cell) for row in below for cell in row[1:2])
+        if 2 * matches <= len(below) or (is_number(cells[0]) and not wider):
+            continue
+        if pairs and molten.suits(head):
+            return None
+        opens_row = cells[0] in {row.cells[0] for row in head[index + 1 :]}
+        has_corner = not cells[0] or cells[0] in cells[1:] or not opens_row
+        return Header(cells[has_corner:], index + 1)
+    return None
+
+
+def _as_r_column(name: str) -> str:
+    """What R makes of a column's name."""
+    return re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.", name) else f"X{name}")
+
+
+def _named_rows(grid: Grid, rows: Iterable[Row]) -> tuple[list[str], list[Floats]]:
+    names, values = [], []
+    for row in rows:
+        names.append(row.cells[0])
+        values.append(grid.numbers.parse(row.cells[1:], row.where))
+    grid.numbers.finish()
+    return names, values
+
+
+def _under_header(grid: Grid, header: Header) -> DistanceMatrix:
+    require_room(len(header.columns))
+    listed = set(header.columns)
+
+    def is_note(row: Row) -> bool:
+        return row.cells[0] not in listed and (len(row.cells) == 1 or not is_value(row.cells[-1]))
+
+    def is_data(row: Row) -> bool:
+        return not is_note(row) or (len(row.cells) > 1 and not is_comment(row))
+
+    names, rows = _named_rows(grid, filter(is_data, grid.rows(header.start)))
+    columns = list(respell(distinct_names(header.columns), distinct_names(names)))
+    if set(columns) != set(names) and columns == list(map(_as_r_column, names)):
+        columns = names
+    if columns == names and not (layout := nearest_layout(rows)).lower and len(names) > 2:
+        return assemble(names, rows, layout)
+    taxa = _all_taxa(names, columns, rows)
+    index = {name: position for position, name in enumerate(taxa)}
+    across, values = np.array([index[name] for name in columns]), unknown_square(len(taxa))
+    for name, row in zip(names, rows, strict=True):
+        if len(row) > len(columns):
+            raise InputError(
+                f"the row of {name!r} has {len(row)} values under {len(columns)} names"
+            )
+        values[index[name], across[: len(row)]] = row
+    return checked(values, taxa)
+
+
+def _all_taxa(names: list[str], columns: list[str], rows: list[Floats]) -> list[str]:
+    """A triangle may leave out the row and the column that would be empty."""
+    if set(names) == set(columns) or (columns and columns in (names[:-1], names[1:])):
+        return names
+    if names and columns[1:] and columns[1:] in (names, names[:-1]):
+        return [columns[0], *names]
+    upper = bool(names) and np.isnan(rows[-1][:1]).all()
+    if upper and columns[:-1] in (names, names[1:]):
+        return [*names, columns[-1]]
+    if rowless := sorted(set(columns) - set(names)):
+        raise InputError(f"there is a column but no row for {listing(rowless)}")
+    raise InputError(f"there is a row but no column for {listing(sorted({*names} - {*columns}))}")
+
+
+def _without_matching_header(grid: Grid) -> DistanceMatrix:
+    """Names are down the side only, along the top only, or nowhere."""
+    head = grid.head
+    numeric = (k for k, row in enumerate(head) if any(map(is_number, row.cells[1:3])))
+    start = next((k for k in numeric if all(map(is_value, head[k].cells[1:]))), None)
+    if start is None:
+        raise InputError("is not an alignment or a distance matrix in a known format")
+    first, above = head[start].cells, head[start - 1].cells if start else []
+    if is_value(first[0]) and not (is_number(first[0]) and first[0].strip("0.,eE+-")):
+        rows = [grid.numbers.parse(row.cells, row.where) for row in grid.rows(start)]
+        grid.numbers.finish()
+        names = above if len(above) == len(rows) else [str(k) for k in range(len(rows))]
+        if len(rows[0]) == len(rows) + 1:
+            names, rows = [f"{row[0]:g}" for row in rows], [row[1:] for row in rows]
+    elif len(above) > 2 and len(above) >= len(first) - 1 and not is_number(first[0]):
+        return _under_header(grid, Header(above[len(above) >= len(first) :], start))
+    else:
+        # A lower triangle opens with a name alone, unless that is a title over its diagonal.
+        alone = len(above) == 1 and len(first) == 2 and first[1].strip("0.,eE+-")
+        names, rows = _named_rows(grid, grid.rows(start - bool(alone)))
+    if len({len(row) for row in rows}) == 1 and len(rows[0]) != len(rows):
+        raise InputError(
+            f"has {len(rows)} rows of {len(first)} cells, so it is not a square matrix; "
+            "coordinates need --points"
+        )
+    return assemble(names, rows, nearest_layout(rows))

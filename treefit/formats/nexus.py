@@ -1,0 +1,135 @@
+"""Alignments and distances in NEXUS.
+
+Neither Biopython nor DendroPy reads DISTANCES. Their readers of characters take time quadratic
+in the taxa, and Biopython's cuts names at a hyphen and renames duplicates.
+"""
+
+import re
+from itertools import chain, islice
+
+from treefit.formats.nexus_commands import Block, read_blocks, words
+from treefit.formats.numbers import Numbers
+from treefit.formats.sequences import require_size, with_matches, with_unknowns
+from treefit.formats.triangles import Layout, assemble, require_room
+from treefit.model.alignment import Alignment, Alphabet
+from treefit.model.matrix import DistanceMatrix
+from treefit.model.names import distinct_names, respell
+from treefit.runtime.errors import InputError
+
+_ALPHABETS: dict[str, Alphabet | None] = {
+    "dna": "dna",
+    "rna": "dna",
+    "nucleotide": "dna",
+    "protein": "protein",
+    "": None,
+}
+_SEVERAL_STATES = re.compile(r"\([^()]*\)|\{[^{}]*\}")
+
+
+def read(text: str, alphabet: Alphabet | None, prefer_matrix: bool) -> Alignment | DistanceMatrix:
+    """The file's one alignment, or its one matrix."""
+    blocks = read_blocks(text)
+    characters = [block for block in blocks if block.name in ("data", "characters")]
+    molecular = [b for b in characters if b.settings().get("datatype", "") in _ALPHABETS]
+    distances = [block for block in blocks if block.name == "distances"]
+    chosen = (prefer_matrix and distances) or molecular or distances or characters
+    if len(chosen) != 1:
+        raise InputError(
+            f"has {len(chosen) or 'no'} DATA, CHARACTERS or DISTANCES blocks, and needs one"
+        )
+    return _distances(chosen[0]) if chosen is distances else _characters(chosen[0], alphabet)
+
+
+def _characters(block: Block, alphabet: Alphabet | None) -> Alignment:
+    settings = block.settings()
+    datatype = settings.get("datatype", "")
+    if datatype not in _ALPHABETS and alphabet is None:
+        raise InputError(f"holds {datatype} characters, which are neither DNA nor protein")
+    if settings.get("transpose", "no") != "no":
+        raise InputError("holds a transposed matrix; save it with a row for each taxon")
+    taxa, sites = block.count("ntax", len(block.labels())), block.count("nchar")
+    lines = [line for line in map(words, block.text("matrix").split("\n")) if line]
+    if settings.get("labels") == "no":
+        labels = _declared(block, taxa)
+        if settings.get("interleave", "no") == "no" and len(lines) != taxa:
+            whole = _sequence(list(chain(*lines)))
+            lines = [[whole[start : start + sites]] for start in range(0, len(whole), sites)]
+        lines = [[labels[k % taxa], *line] for k, line in enumerate(lines)]
+    repeating = len(lines) > taxa and lines[taxa][0] == lines[0][0]
+    if settings.get("interleave", "no") != "no" or len(lines) == taxa or repeating:
+        names, parts = _interleaved(lines, taxa)
+    else:
+        names, parts = _sequential(lines, sites)
+    rows = list(map(_sequence, parts))
+    require_size(names, list(map(len, rows)), taxa, sites)
+    rows = with_unknowns(rows, settings.get("gap", ""), settings.get("missing", ""))
+    matched = with_matches(rows, settings.get("matchchar", "")[:1] or ".")
+    return Alignment.from_sequences(names, matched, alphabet or _ALPHABETS.get(datatype))
+
+
+def _sequence(pieces: list[str]) -> str:
+    text = "".join(pieces)
+    return _SEVERAL_STATES.sub("?", text) if "(" in text or "{" in text else text
+
+
+def _declared(block: Block, taxa: int) -> list[str]:
+    if len(labels := block.labels()) != taxa:
+        raise InputError(f"the matrix has no labels, and TAXLABELS does not list {taxa:,} taxa")
+    return labels
+
+
+def _interleaved(lines: list[list[str]], taxa: int) -> tuple[list[str], list[list[str]]]:
+    """The first block names the taxa. Later ones may swap spaces and underscores."""
+    names = distinct_names(line[0] for line in lines[:taxa])
+    parts: dict[str, list[str]] = {name: [] for name in names}
+    for start in range(0, len(lines), taxa):
+        run = lines[start : start + taxa]
+        for name, line in zip(respell([line[0] for line in run], names), run, strict=True):
+            if name not in parts:
+                raise InputError(f"the header says {taxa:,} taxa, but {name!r} is one more")
+            parts[name] += line[1:]
+    return list(parts), list(parts.values())
+
+
+def _sequential(lines: list[list[str]], sites: int) -> tuple[list[str], list[list[str]]]:
+    """A row takes words for as long as they fit in it."""
+    names, parts, length, unclosed = [], list[list[str]](), sites, ""
+    for word in chain(*lines):
+        piece = _sequence([unclosed, word])
+        if length < sites and ("(" in piece or "{" in piece):
+            unclosed = piece
+        elif length >= sites or (length and length + len(piece) > sites):
+            names.append(word)
+            parts.append([])
+            length, unclosed = 0, ""
+        else:
+            parts[-1].append(piece)
+            length, unclosed = length + len(piece), ""
+    return names, parts
+
+
+def _distances(block: Block) -> DistanceMatrix:
+    settings, taxa = block.settings(), block.count("ntax", len(block.labels()))
+    require_room(taxa)
+    triangle = settings.get("triangle", "lower")
+    layout = Layout(triangle != "upper", settings.get("diagonal") != "no", triangle != "lower")
+    lines = filter(None, map(words, block.text("matrix").split("\n")))
+    labelled = settings.get("labels") != "no"
+    if labelled and settings.get("interleave", "no") != "no":
+        names, parts = _interleaved(list(lines), taxa)
+        lines = ([name, *part] for name, part in zip(names, parts, strict=True))
+    stream, numbers, missing = chain.from_iterable(lines), Numbers(), settings.get("missing", "?")
+    names, rows = [] if labelled else _declared(block, taxa), []
+    for row in range(taxa):
+        if labelled:
+            names += islice(stream, 1)
+            if len(names) == row:
+                raise InputError(f"the header says {taxa:,} taxa, but there are {row:,}")
+        cells = list(islice(stream, layout.length(row, taxa)))
+        if missing != "?":
+            cells = ["?" if cell == missing else cell for cell in cells]
+        rows.append(numbers.parse(cells, f"the row of {names[row]!r}"))
+    if extra := next(stream, None):
+        raise InputError(f"the matrix goes on past its {taxa:,} rows, at {extra[:40]!r}")
+    numbers.finish()
+    return assemble(names, rows, layout)

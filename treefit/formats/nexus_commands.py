@@ -1,0 +1,88 @@
+"""A NEXUS file as blocks of commands."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from treefit.formats.tokens import QUOTED, comment_end, options, unquoted
+from treefit.runtime.errors import InputError
+
+_SPECIAL = re.compile(r"[';\[]")
+_QUOTED = re.compile(QUOTED)
+_WORD = re.compile(rf"{QUOTED}|\S+")
+_KEYWORD = re.compile(r"\s*(?:#nexus\s*)?(\w*)", re.IGNORECASE)
+
+
+@dataclass
+class Block:
+    """The commands between BEGIN and END, each as its keyword and the text that follows."""
+
+    name: str
+    #: The labels of the TAXA block before it.
+    taxa: list[str]
+    commands: list[tuple[str, str]] = field(default_factory=list)
+
+    def text(self, keyword: str) -> str:
+        """What follows this keyword."""
+        return "\n".join(text for key, text in self.commands if key == keyword)
+
+    def settings(self) -> dict[str, str]:
+        """FORMAT and DIMENSIONS together. `nolabels` and `no labels` become `labels=no`."""
+        text = f"{self.text('dimensions')} {self.text('format')}"
+        found = options(re.sub(r"(?i)(?<![=\w])no\s*(labels|diagonal)\b(?!\s*=)", r"\1=no", text))
+        return {key: value.lower() if len(value) > 1 else value for key, value in found.items()}
+
+    def labels(self) -> list[str]:
+        """The taxa that were declared for this block."""
+        return words(self.text("taxlabels")) or self.taxa
+
+    def count(self, key: str, default: int = 0) -> int:
+        """One of the DIMENSIONS."""
+        value = self.settings().get(key, str(default))
+        if not re.fullmatch(r"[0-9]{1,18}", value) or not int(value):
+            raise InputError(f"the {self.name.upper()} block does not give {key.upper()}")
+        return int(value)
+
+
+def words(text: str) -> list[str]:
+    """Split at spaces, except inside quotes."""
+    return list(map(unquoted, _WORD.findall(text))) if "'" in text else text.split()
+
+
+def read_blocks(text: str) -> list[Block]:
+    """Every block, without comments except in trees, which keep their support and root there."""
+    blocks, taxa, inside = list[Block](), list[str](), False
+    for keyword, rest in _commands(text):
+        if keyword == "begin":
+            blocks.append(Block(rest.strip().lower(), taxa))
+            inside = True
+        elif keyword in ("end", "endblock"):
+            inside = False
+        elif inside:
+            blocks[-1].commands.append((keyword, rest))
+            if (blocks[-1].name, keyword) == ("taxa", "taxlabels"):
+                taxa = words(rest)
+    return blocks
+
+
+def _commands(text: str) -> Iterator[tuple[str, str]]:
+    pieces, at = list[str](), 0
+    keyword = None
+    while special := _SPECIAL.search(text, at):
+        start = special.start()
+        pieces.append(text[at:start])
+        if not keyword and (opening := _KEYWORD.match(pieces[-1])):
+            keyword, pieces = opening[1].lower(), [pieces[-1][opening.end() :]]
+        if special[0] == ";":
+            yield keyword or "", "".join(pieces)
+            pieces, keyword, at = [], None, start + 1
+        elif special[0] == "[":
+            at = comment_end(text, start)
+            pieces.append(text[start:at] if keyword in ("tree", "utree") else " ")
+        else:
+            # A quote inside a word, as in 5'UTR, opens nothing.
+            quoted = not text[start - 1 : start].isalnum() and _QUOTED.match(text, start)
+            at = quoted.end() if quoted else start + 1
+            pieces.append(text[start:at])
+    if (keyword or "".join(text[at:].lower().split()[:1])) in ("matrix", "tree"):
+        raise InputError("is cut short: its last command has no semicolon")

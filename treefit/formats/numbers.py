@@ -1,0 +1,87 @@
+"""Numbers as programs and spreadsheets print them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from fastnumbers import try_array
+
+from treefit.model.arrays import Floats
+from treefit.runtime.errors import InputError
+
+_MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "n/c", "?", "-", ".", "*"}
+_NUMBER = re.compile(r"[-+\u2212]?((\d+([.,]\d*)?|[.,]\d+)([eE][-+\u2212]?\d+)?|(?i:inf|infinity))")
+_GROUPING = re.compile(r"(?<=\d)[ \xa0\u202f'\u2019](?=\d{3}\b)")
+
+#: In cells joined by NUL, a mark that cannot be one of thousands, as that of 1,234 can.
+_DECIMAL = {
+    mark: re.compile(rf"\0(?!\s*-?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*\0)[^\0{mark}]*[{mark}]\d")
+    for mark in ".,"
+}
+
+
+def is_missing(cell: str) -> bool:
+    """Whether the cell says that there is no value."""
+    return cell.strip().lower() in _MISSING
+
+
+def is_number(cell: str) -> bool:
+    """Whether the cell is a number, with either decimal mark."""
+    return bool(_NUMBER.fullmatch(_GROUPING.sub("", cell)))
+
+
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number or stands for a missing one."""
+    return is_number(cell) or is_missing(cell)
+
+
+class Numbers:
+    """Parses one file's numbers. `finish` refuses the file if its decimal mark stayed in doubt."""
+
+    def __init__(self, delimiter: str = " ") -> None:
+        # Spreadsheets use semicolons where the comma is the decimal mark.
+        self._usual = "," if delimiter == ";" else "."
+        self._certain: set[str] = set()
+        self._first: dict[str, tuple[str, str]] = {}
+
+    def parse(self, cells: Sequence[str], where: str) -> Floats:
+        """The cells' values, with NaN for a missing one. `where` places them in a message."""
+        text = "\0".join(["", *cells, ""])
+        for mark in ".,":
+            if mark not in self._certain and mark in text:
+                self._note(mark, text, where)
+        plain = text.replace(",", ".").split("\0")[1:-1] if "," in text else cells
+        if len(plain) != len(cells):
+            raise InputError(f"{where} holds a null character")
+
+        def irregular(cell: str) -> float:
+            if is_missing(cell):
+                return np.nan
+            if is_number(cell):
+                return float(_GROUPING.sub("", cell).replace("\u2212", "-"))
+            shown = cells[plain.index(cell)]
+            hint = "; leave out marks of thousands" if re.fullmatch(r"[\d.]+", cell) else ""
+            raise InputError(f"{where}: {shown[:40]!r} is not a number{hint}")
+
+        return try_array(plain, on_fail=irregular)
+
+    def finish(self) -> None:
+        """Call after the last row."""
+        if len(self._first) == 2:
+            (here, point), (there, comma) = self._first["."], self._first[","]
+            raise InputError(
+                f"{here} has {point!r} and {there} has {comma!r}; "
+                "use one decimal mark and no marks of thousands"
+            )
+        for mark, (where, cell) in self._first.items():
+            if mark != self._usual and mark not in self._certain:
+                raise InputError(
+                    f"{where}: {cell!r} may be a decimal or thousands; "
+                    f"write it as {cell.replace(mark, self._usual)} or {cell.replace(mark, '')}"
+                )
+
+    def _note(self, mark: str, text: str, where: str) -> None:
+        if mark not in self._first and (cell := re.search(rf"\0([^\0]*[{mark}]\d[^\0]*)", text)):
+            self._first[mark] = where, cell[1]
+        if _DECIMAL[mark].search(text):
+            self._certain.add(mark)

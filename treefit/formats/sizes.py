@@ -1,0 +1,67 @@
+"""The size of an input, without the work of reading it where a header tells."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from treefit.formats import binary, matrix_table, phylip, phylip_matrix
+from treefit.formats.cells import Grid, is_comment
+from treefit.formats.points import map_array, text_layout
+from treefit.formats.readers import read_input
+from treefit.formats.recognise import recognise
+from treefit.formats.text import blaming, extension, open_text, peek
+from treefit.model.alignment import Alignment
+
+
+class Size(NamedTuple):
+    """`sites` is the dimension for points, and 0 for a matrix."""
+
+    kind: Literal["alignment", "matrix", "points"]
+    taxa: int
+    sites: int
+
+
+def input_size(path: str | Path, format: str | None = None, points: bool = False) -> Size:
+    """What the file claims to hold. FASTA and points take one quick pass, and rarer formats a read.
+
+    A triangle that leaves out its empty column counts one taxon short.
+    """
+    with blaming(path):
+        if points:
+            return _of_points(path)
+        if not binary.is_binary(path):
+            with open_text(path) as stream:
+                head, lines = peek(stream)
+                if size := _from_opening(recognise(head, format), head, lines):
+                    return size
+        data = read_input(path, format).data
+    if isinstance(data, Alignment):
+        return Size("alignment", data.taxa, data.sites)
+    return Size("matrix", data.taxa, 0)
+
+
+def _from_opening(format: str, head: list[str], lines: Iterator[str]) -> Size | None:
+    if format == "fasta":
+        taxa = sites = 0
+        for line in lines:
+            if line.lstrip().startswith(">"):
+                taxa += 1
+            elif taxa == 1:
+                sites += len("".join(line.split()))
+        return Size("alignment", taxa, sites)
+    if format == "phylip-dist":
+        return Size("matrix", phylip_matrix.read_header(head[0]), 0)
+    if format.startswith(("phylip", "paml")):
+        return Size("alignment", *phylip.read_header(head[0]))
+    if format == "table" and (header := matrix_table.find_header(Grid(lines).head)):
+        return Size("matrix", len(header.columns), 0)
+    return None
+
+
+def _of_points(path: str | Path) -> Size:
+    if extension(path) == ".npy":
+        return Size("points", *map_array(path).shape)
+    with open_text(path) as stream:
+        grid = Grid(stream)
+        start, named, width = text_layout(grid.head)
+        return Size("points", sum(not is_comment(row) for row in grid.rows(start)), width - named)
