@@ -13,7 +13,8 @@ from treefit.levels.program import LevelProgram, Solution
 from treefit.levels.repair import repair
 from treefit.levels.rounding import round_levels
 from treefit.levels.rows import row_variables, typical_price, violated_rows
-from treefit.model.arrays import Floats, Ints
+from treefit.levels.stars import NO_STARS, star_inequalities, violated_stars
+from treefit.model.arrays import Bools, Floats, Ints
 from treefit.runtime.jit import kernel
 from treefit.runtime.stopping import stop_requested
 
@@ -26,50 +27,83 @@ _SPARE = 0.1
 def solve_first_order(program: LevelProgram, rounds: int, gap: float = 1e-4) -> Solution:
     """Solve a presolved program until x costs at most 1 + `gap` times the bound from the duals.
 
-    It ends after `rounds` in any case, and x is feasible all the same. A round searches for
-    violated rows, in O(M n^3) time at worst, and sweeps those at hand, of which there are
-    about as many as variables. Ten to fifty rounds usually reach the optimum.
+    It ends after `rounds` in any case, and x is feasible all the same. Ten to fifty rounds
+    usually reach the optimum.
     """
-    x = program.apart(program.wishes()).astype(np.float64)
-    rows = violated_rows(program, x, gap, 0)
-    duals = np.zeros(len(rows))
-    if not len(rows):
-        return Solution(x, rows, duals)
-    # The finer the grid, the more levels a pair moves at once, and the larger the duals grow.
-    damping = typical_price(program, rows) * (1 + 2 * len(x) / program.taxa)
-    step = np.append(program.free / (np.abs(program.cost) + damping), 0)
-    centre = np.append(x, 0)
-    unclipped = centre - step * np.append(program.cost, 0)
-    x = centre[:-1].reshape(x.shape)
+    ascent = Ascent(program, gap)
     for turn in range(1, rounds + 1):
-        variables = row_variables(program, rows)
-        _ascend(unclipped, centre, step, variables, duals)
-        if turn == rounds or stop_requested():
-            break
-        found = violated_rows(program, x, gap, turn)
-        a, b, c = centre[variables].T
-        kept, known = (duals > 0) | (b + c - a < _SPARE), len(rows)
-        rows = np.concatenate([rows[kept], found])
-        order = np.argsort(rows, kind="stable")
-        order = order[np.diff(rows[order], prepend=-1) > 0]
-        rows, duals = rows[order], np.concatenate([duals[kept], np.zeros(len(found))])[order]
-        if turn % _ROUNDS_PER_CHECK == 0 and len(rows) < 1.02 * known:
-            feasible, bound = _feasible(program, x), proven_bound(program, rows, duals)
-            if program.value(feasible) - bound <= gap * bound:
-                return Solution(feasible, rows, duals)
-    return Solution(_feasible(program, x), rows, duals)
+        known = len(ascent.rows)
+        ascent.advance(turn)
+        settled = turn % _ROUNDS_PER_CHECK == 0 and len(ascent.rows) < 1.02 * known
+        last = turn == rounds or not len(ascent.rows) or stop_requested()
+        if settled or last:
+            repaired = repair(program, ascent.x)
+            # Many optima are integral, and the rounding gets to them before x does.
+            rounded = round_levels(program, repaired).apart().astype(np.float64)
+            x = min(rounded, repaired, key=program.value)
+            if last or program.value(x) <= (1 + gap) * ascent.bound():
+                break
+    return Solution(x, ascent.rows, ascent.duals)
 
 
-def _feasible(program: LevelProgram, x: Floats) -> Floats:
-    """The repaired x or its rounding. Many optima are integral, and rounding gets there first."""
-    repaired = repair(program, x)
-    rounded = round_levels(program, repaired).apart().astype(np.float64)
-    return min(rounded, repaired, key=program.value)
+class Ascent:
+    """The solver's state: a nearly feasible x, and the rows and stars at hand with their duals."""
+
+    def __init__(self, program: LevelProgram, tolerance: float, caution: float = 1) -> None:
+        self.program, self.tolerance = program, tolerance
+        wished = program.apart(program.wishes()).astype(np.float64)
+        self.rows, self.stars = violated_rows(program, wished, tolerance, 0), NO_STARS
+        self.duals, self.star_duals = np.zeros(len(self.rows)), np.zeros(0)
+        # The finer the grid, the more levels a pair moves at once, and the larger the duals grow.
+        damping = typical_price(program, self.rows) * (1 + 2 * len(wished) / program.taxa)
+        self._step = np.append(program.free / (np.abs(program.cost) + caution * damping), 0)
+        self._centre = np.append(wished, 0)
+        self._unclipped = self._centre - self._step * np.append(program.cost, 0)
+        self.x = self._centre[:-1].reshape(wished.shape)
+
+    def advance(self, turn: int, stars: bool = False) -> None:
+        """Sweep the rows at hand, which are about as many as the variables, then look for more.
+
+        The search takes O(M n^3) time at worst. With `stars`, the program solved is no longer
+        the paper's LP but a tighter relaxation.
+        """
+        program, variables = self.program, row_variables(self.program, self.rows)
+        state = self._unclipped, self._centre, self._step
+        cuts = star_inequalities(program, self.stars)
+        _ascend(*state, variables, self.duals, *cuts, self.star_duals)
+        a, b, c = self._centre[variables].T
+        kept = (self.duals > 0) | (b + c - a < _SPARE)
+        found = violated_rows(program, self.x, self.tolerance, turn)
+        self.rows, self.duals = _merge(self.rows, self.duals, kept, found)
+        if stars:
+            kept, found = self.star_duals > 0, violated_stars(program, self.x, turn)
+            self.stars, self.star_duals = _merge(self.stars, self.star_duals, kept, found)
+
+    def bound(self) -> float:
+        """What the present duals prove."""
+        return proven_bound(self.program, self.rows, self.duals, self.stars, self.star_duals)
+
+
+def _merge(rows: Ints, duals: Floats, kept: Bools, found: Ints) -> tuple[Ints, Floats]:
+    """The kept and the new rows once each. Sorted, they sweep one level's memory at a time."""
+    axis = 0 if rows.ndim > 1 else None
+    rows, first = np.unique(np.concatenate([rows[kept], found]), return_index=True, axis=axis)
+    return rows, np.concatenate([duals[kept], np.zeros(len(found))])[first]
 
 
 @kernel
-def _ascend(u: Floats, z: Floats, step: Floats, rows: Ints, duals: Floats) -> None:
-    """Sweep the rows once for each proximal step."""
+def _ascend(
+    u: Floats,
+    z: Floats,
+    step: Floats,
+    rows: Ints,
+    duals: Floats,
+    stars: Ints,
+    signs: Floats,
+    upper: Floats,
+    star_duals: Floats,
+) -> None:
+    """Sweep the rows and the stars once for each proximal step."""
     reach = np.empty(len(rows))
     for r in range(len(rows)):
         reach[r] = 1 / (step[rows[r, 0]] + step[rows[r, 1]] + step[rows[r, 2]])
@@ -83,6 +117,15 @@ def _ascend(u: Floats, z: Floats, step: Floats, rows: Ints, duals: Floats) -> No
             u[a] -= change * step[a]
             u[b] += change * step[b]
             u[c] += change * step[c]
+        for r in range(len(stars)):
+            excess, steps = -upper[r], 0.0
+            for k in range(len(signs)):
+                excess += signs[k] * min(max(u[stars[r, k]], 0), 1)
+                steps += step[stars[r, k]]
+            change = max(excess / steps, -star_duals[r])
+            star_duals[r] += change
+            for k in range(len(signs)):
+                u[stars[r, k]] -= change * signs[k] * step[stars[r, k]]
         for v in range(len(u)):
             x = min(max(u[v], 0), 1)
             u[v] += x - z[v]

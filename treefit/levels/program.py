@@ -75,6 +75,17 @@ class LevelProgram:
         return self.base + float((np.abs(self.cost) * np.where(self.cost < 0, 1 - x, x)).sum())
 
 
+class Inequalities(NamedTuple):
+    """Row r says that the sum of `signs[k] x[variables[r, k]]` is at most `upper[r]`.
+
+    Variables are places in the flattened x. The place just past its end holds the constant 0.
+    """
+
+    variables: Ints
+    signs: Floats
+    upper: Floats
+
+
 class Solution(NamedTuple):
     """A feasible x, and the rows (see `rows`) that the solver ended with, with their duals."""
 

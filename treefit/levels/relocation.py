@@ -10,10 +10,15 @@ _MOST_PASSES = 50
 
 
 def relocate(program: LevelProgram, start: Hierarchy) -> Hierarchy:
-    """Move one taxon at a time to its cheapest place, whatever the limits. O(M n^2) a pass."""
-    labels = start.labels.copy()
+    """Move one taxon at a time to its cheapest place. O(M n^2) a pass.
+
+    A start that meets the limits still does afterwards: to break one costs more than it all does.
+    """
+    penalty = 2 * (program.value(start.apart()) - program.base)
+    broken = 1.0 - program.apart(program.highest) - program.apart(program.lowest)
+    labels, cost = start.labels.copy(), program.cost + penalty * broken
     for _ in range(_MOST_PASSES):
-        if not _pass(labels, program.cost, program.pair):
+        if not _pass(labels, cost, program.pair):
             break
     return Hierarchy(labels)
 

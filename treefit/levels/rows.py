@@ -6,7 +6,7 @@ below n it says x[t, ij] <= x[t, ik] + x[t, kj], and with k = n, x[t, ij] <= x[t
 
 import numpy as np
 
-from treefit.levels.program import LevelProgram
+from treefit.levels.program import Inequalities, LevelProgram
 from treefit.model.arrays import Floats, Ints
 from treefit.runtime.jit import kernel
 
@@ -22,6 +22,10 @@ def row_variables(program: LevelProgram, rows: Ints) -> Ints:
     b = np.where(chain, a - pairs, a - pair + program.pair[i, k])
     c = np.where(chain, program.cost.size, a - pair + program.pair[j, k])
     return np.stack([a, b, c], axis=1)
+
+
+def row_inequalities(program: LevelProgram, rows: Ints) -> Inequalities:
+    return Inequalities(row_variables(program, rows), np.array([1.0, -1, -1]), np.zeros(len(rows)))
 
 
 def violated_rows(program: LevelProgram, x: Floats, tolerance: float, turn: int) -> Ints:

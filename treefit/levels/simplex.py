@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treefit.levels.program import LevelProgram
+from treefit.levels.program import Inequalities, LevelProgram
 from treefit.levels.repair import repair
-from treefit.levels.rows import row_variables, typical_price, violated_rows
+from treefit.levels.rows import row_inequalities, typical_price, violated_rows
 from treefit.model.arrays import Floats, Ints
 from treefit.runtime.stopping import stop_requested
 
@@ -39,9 +39,9 @@ class Columns:
         self.variables: Ints = np.zeros(0, np.int64)
         self.resting = program.apart(program.wishes()).astype(np.float64)
 
-    def block(self, rows: Ints) -> Block:
+    def block(self, rows: Inequalities) -> Block:
         """The rows, with their fixed variables moved to the right, and the columns they add."""
-        variables, signs = row_variables(self.program, rows), np.array([1.0, -1, -1])
+        variables, signs, upper = rows
         free = np.append(self.program.free, False)[variables]
         new = np.setdiff1d(variables[free], self.variables)
         self.variables = np.concatenate([self.variables, new])
@@ -49,7 +49,7 @@ class Columns:
         column[self.variables] = np.arange(len(self.variables))
         return Block(
             np.clip(self.program.cost.ravel()[new] / self.unit, -_HUGE, _HUGE),
-            (np.append(self.resting, 0)[variables] * ~free * -signs).sum(axis=1),
+            upper - (np.append(self.resting, 0)[variables] * ~free * signs).sum(axis=1),
             np.concatenate([[0], free.sum(axis=1).cumsum()]),
             column[variables[free]],
             np.broadcast_to(signs, free.shape)[free],
@@ -68,7 +68,7 @@ def solve_lazily(program: LevelProgram, backend: Backend) -> Floats:
     rows = found = violated_rows(program, x, TOLERANCE, 0)
     columns = Columns(program, typical_price(program, rows))
     while len(found):
-        x = columns.x(backend(columns.block(found)))
+        x = columns.x(backend(columns.block(row_inequalities(program, found))))
         if stop_requested():
             break
         found = np.setdiff1d(violated_rows(program, x, TOLERANCE, len(rows)), rows)

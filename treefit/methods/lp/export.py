@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from treefit.formats.output import whole_file
-from treefit.levels.rows import binding_rows
+from treefit.levels.rows import binding_rows, row_inequalities
 from treefit.levels.simplex import Columns
 from treefit.methods.lp.fitting import CONFLICT, choose_goal, formulate
 from treefit.methods.lp.through_pulp import Pulp
@@ -39,7 +39,7 @@ def write_mps(problem: Problem, settings: Settings, path: Path, root: str | None
             raise InputError(f"{path}: the LP has over {MOST_ROWS:,} rows; use fewer --levels")
     scale = formulation.unit**problem.norm
     columns, written = Columns(program, 1 / scale), Pulp()
-    written.add(columns.block(rows))
+    written.add(columns.block(row_inequalities(program, rows)))
     constant = scale * program.value(columns.x(np.zeros(len(columns.variables))))
     written.model.objective.addterm(pulp.LpVariable("one", 1, 1), constant)
     levels, pairs = np.divmod(columns.variables, program.cost.shape[1])

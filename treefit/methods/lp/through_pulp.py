@@ -15,7 +15,7 @@ class Unsolved(RuntimeError):
 
 
 def pulp_solver(name: str, **options: Any) -> Any:
-    """A silent solver on one thread, by PuLP's name for it in any case. "cbc" is PuLP's own CBC."""
+    """A silent solver, by PuLP's name for it in any case. "cbc" is PuLP's own CBC."""
     import pulp
 
     names = {known.lower(): known for known in pulp.listSolvers()} | {"cbc": "PULP_CBC_CMD"}
@@ -46,13 +46,16 @@ class Pulp:
         entries = zip(block.columns.tolist(), block.values.tolist(), strict=True)
         terms = [(self.columns[column], value) for column, value in entries]
         for (start, stop), upper in zip(pairwise(block.starts), block.upper.tolist(), strict=True):
-            row = pulp.LpAffineExpression(terms[start:stop])
-            self.model.addConstraint(pulp.LpConstraint(row, pulp.LpConstraintLE, rhs=upper))
+            if start < stop:
+                row = pulp.LpAffineExpression(terms[start:stop])
+                self.model.addConstraint(pulp.LpConstraint(row, pulp.LpConstraintLE, rhs=upper))
 
     def __call__(self, block: Block) -> Floats:
         import pulp
 
         self.add(block)
+        if not self.columns:
+            return np.zeros(0)
         self.model.solve(self.solver)
         if self.model.sol_status != pulp.LpSolutionOptimal:
             raise Unsolved(f"{self.solver.name}: {pulp.LpSolution[self.model.sol_status]}")

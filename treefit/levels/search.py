@@ -1,0 +1,55 @@
+"""The cheapest hierarchy that can be found, and a proof of how cheap one can be."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from treefit.levels.first_order import Ascent
+from treefit.levels.program import Hierarchy, LevelProgram
+from treefit.levels.relocation import relocate
+from treefit.levels.repair import repair
+from treefit.levels.rounding import round_levels
+from treefit.runtime.stopping import stop_requested
+
+_ROUNDS_PER_CHECK = 5
+_ROUNDS_BEFORE_STARS = 8
+#: Shorter steps suit the duals, which matter more here than x does.
+_CAUTION = 3
+
+
+class Found(NamedTuple):
+    hierarchy: Hierarchy
+    cost: float
+    bound: float
+    ascent: Ascent
+
+
+def search_hierarchy(
+    program: LevelProgram,
+    rounds: int,
+    gap: float,
+    starts: Iterable[Hierarchy] = (),
+    whole_costs: bool = False,
+) -> Found:
+    """Tighten a presolved LP with stars, rounding it and relocating taxa along the way.
+
+    It ends when the cost is within 1 + `gap` times the bound, or after `rounds`. The `starts`
+    compete with the roundings. With `whole_costs`, the bound rounds up to an integer.
+    """
+
+    def cost(hierarchy: Hierarchy) -> float:
+        return program.value(hierarchy.apart())
+
+    ascent, bound = Ascent(program, 1e-6, _CAUTION), -math.inf
+    candidates = [relocate(program, start) for start in starts]
+    for turn in range(1, rounds + 1):
+        ascent.advance(turn, stars=turn >= _ROUNDS_BEFORE_STARS)
+        last = turn == rounds or not len(ascent.rows) or stop_requested()
+        if last or turn % _ROUNDS_PER_CHECK == 0:
+            rounded = round_levels(program, repair(program, ascent.x))
+            best = min([*candidates, relocate(program, rounded)], key=cost)
+            candidates, bound = [best], max(bound, ascent.bound())
+            bound = math.ceil(bound) if whole_costs else bound
+            if last or cost(best) <= (1 + gap) * bound:
+                break
+    return Found(best, cost(best), bound, ascent)

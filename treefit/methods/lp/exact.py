@@ -1,0 +1,100 @@
+"""The best l1 ultrametric, as the level LP in integers.
+
+Some best ultrametric has only distances and limits for heights, so with all of them as levels
+nothing is lost. The first-order solver's duals first rule out most of the program, and often all.
+"""
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+
+from treefit.levels.duality import narrowed
+from treefit.levels.program import LevelProgram
+from treefit.levels.repair import repair
+from treefit.levels.rounding import round_levels
+from treefit.levels.rows import row_inequalities, typical_price, violated_rows
+from treefit.levels.search import Found, search_hierarchy
+from treefit.levels.simplex import Columns
+from treefit.levels.stars import star_inequalities
+from treefit.methods.lp.fitting import CONFLICT
+from treefit.methods.lp.formulation import Goal
+from treefit.methods.lp.through_pulp import Pulp, Unsolved, pulp_solver
+from treefit.methods.result import Result
+from treefit.model.problem import Problem
+from treefit.model.settings import Settings
+from treefit.model.tree import Tree
+from treefit.runtime.errors import InputError, UnsuitedError
+from treefit.runtime.stopping import stop_requested, stoppable
+
+MOST_TAXA = 40
+_ROUNDS = 400
+#: A bound this near a cost differs from it by little more than its own rounding allowance.
+_CLOSED = 1e-10
+
+
+def solve(problem: Problem, start: Tree, settings: Settings, seconds: float | None) -> Result:
+    """The optimum, or after `seconds` or an interrupt the better of `start` and the best so far.
+
+    `proved` says which. `solver_bound` comes from the duals or from the integer solver.
+    """
+    if problem.norm != 1:
+        raise UnsuitedError("exact ultrametrics are for --norm 1")
+    if problem.taxa > MOST_TAXA:
+        raise UnsuitedError(f"exact ultrametrics take up to {MOST_TAXA} taxa, not {problem.taxa:,}")
+    solver = _integer_solver(settings.solver)
+    goal = Goal.additive(problem)
+    formulation = goal.program(goal.levels(None))
+    if formulation is None:
+        raise InputError(CONFLICT)
+    with stoppable(seconds) as stop:
+        found = search_hierarchy(formulation.program, _ROUNDS, _CLOSED)
+        if not _closed(found):
+            found = _branch(formulation.program, found, solver, stop.deadline)
+    tree = found.hierarchy.tree(problem.names, formulation.levels).tidy()
+    if not _closed(found) and problem.allows(start):
+        tree = min(start, tree, key=problem.error)
+    return Result(tree, {"proved": _closed(found), "solver_bound": formulation.error(found.bound)})
+
+
+def _closed(found: Found) -> bool:
+    return found.cost <= (1 + _CLOSED) * max(found.bound, 0)
+
+
+def _branch(whole: LevelProgram, found: Found, solver: Any, deadline: float) -> Found:
+    """Solve in integers on the rows at hand, and again with any that the answer violates."""
+    ascent = found.ascent
+    duals = ascent.rows, ascent.duals, ascent.stars, ascent.star_duals
+    program = narrowed(whole, found.cost * (1 + _CLOSED), *duals).presolved()
+    assert program is not None, "the hierarchy at hand is within the narrowed limits"
+    rows = ascent.rows
+    columns, model = Columns(program, typical_price(whole, rows)), Pulp(solver, integer=True)
+    model.add(columns.block(star_inequalities(program, ascent.stars)))
+    while not (_closed(found) or stop_requested()):
+        if deadline < math.inf:
+            solver.timeLimit = max(deadline - time.monotonic(), 0)
+        try:
+            x = np.rint(columns.x(model(columns.block(row_inequalities(program, rows)))))
+        except Unsolved:
+            break
+        found = found._replace(bound=max(found.bound, program.value(x)))
+        hierarchy = round_levels(program, repair(program, x))
+        if (cost := program.value(hierarchy.apart())) < found.cost:
+            found = found._replace(hierarchy=hierarchy, cost=cost)
+        rows = violated_rows(program, x, 0.5, len(rows))
+    return found
+
+
+def _integer_solver(name: str | None) -> Any:
+    """The named PuLP solver, or HiGHS, which can also be interrupted, with no gap tolerance."""
+    if name not in (None, "highs", "first-order"):
+        return pulp_solver(name, gapRel=0, gapAbs=0)
+    import highspy
+
+    def interrupt(_kind: int, _message: str, _out: Any, answer: Any, _data: None) -> None:
+        answer.user_interrupt = stop_requested()
+
+    when = [highspy.cb.HighsCallbackType.kCallbackMipInterrupt]
+    hooks = {"callbackTuple": (interrupt, None), "callbacksToActivate": when}
+    return pulp_solver("highs", gapRel=0, gapAbs=0, threads=1, **hooks)
