@@ -61,11 +61,12 @@ def alignment_distances(
     if min_overlap is not None and min_overlap < 1:
         raise InputError("the least overlap must be 1 site or more")
     sites = Sites.of(alignment)
-    only_variable = constant_sites is None and has_only_variable_sites(sites)
-    default = "snps" if only_variable else "jc69" if alignment.alphabet == "dna" else "poisson"
+    default = "jc69" if alignment.alphabet == "dna" else "poisson"
+    if constant_sites is None and _has_only_variable_sites(sites):
+        default = "snps"
     chosen = find_model(model or default, alignment.alphabet, gamma_shape).name
-    if only_variable and (model is None or MODELS[chosen].unit == SUBSTITUTIONS):
-        log.warning(variable_sites_note(chosen))
+    for note in snp_notes(sites, model, constant_sites):
+        log.warning(note)
     if mask is not None:
         sites = _masked(sites, mask)
     least = min_overlap or min(LEAST_OVERLAP, -(-len(sites.columns) // 4))
@@ -79,20 +80,27 @@ def alignment_distances(
     return AlignmentDistances(sites, chosen, gamma_shape, least)
 
 
-def has_only_variable_sites(sites: Sites) -> bool:
+def snp_notes(sites: Sites, model: str | None, constant_sites: object) -> list[str]:
+    """What to tell a user who asked for this model, or for none, if these are SNPs alone."""
+    corrects = model is not None and MODELS[model.lower()].unit == SUBSTITUTIONS
+    if (
+        constant_sites is not None
+        or (model and not corrects)
+        or not _has_only_variable_sites(sites)
+    ):
+        return []
+    effect = f"{model} overstates its distances" if corrects else "the model is snps"
+    return [
+        f"The alignment holds variable sites only, so {effect}; "
+        "--constant-sites gives a substitution model the missing count."
+    ]
+
+
+def _has_only_variable_sites(sites: Sites) -> bool:
     """Whether this is a SNP alignment: no constant column, and nearly all with two bases."""
     columns = np.bincount(sites.variety, minlength=3)
     two_bases = columns[2] >= 0.9 * columns[2:].sum() > 0
     return bool(sites.alignment.alphabet == "dna" and not columns[1] and two_bases)
-
-
-def variable_sites_note(model: str) -> str:
-    """What a user should know of this model on a SNP alignment."""
-    effect = "the model is snps" if model == "snps" else f"{model} overstates its distances"
-    return (
-        f"The alignment holds variable sites only, so {effect}; "
-        "--constant-sites gives a substitution model the missing count."
-    )
 
 
 def _masked(sites: Sites, mask: str | Path | Bools) -> Sites:

@@ -35,15 +35,15 @@ class InputOptions:
         return {name: getattr(self, name) for name in chosen if name not in ("format", "alphabet")}
 
 
-_DEFAULTS = InputOptions()
+DEFAULTS = InputOptions()
 
 
-def load_input(path: str | Path, options: InputOptions = _DEFAULTS) -> Alignment | DistanceMatrix:
+def load_input(path: str | Path, options: InputOptions = DEFAULTS) -> Alignment | DistanceMatrix:
     """What the file holds."""
     return open_input(path, options).data
 
 
-def open_input(path: str | Path, options: InputOptions = _DEFAULTS) -> Input:
+def open_input(path: str | Path, options: InputOptions = DEFAULTS) -> Input:
     """What the file holds, with the format that was recognised."""
     with blaming(path):
         found = read_input(path, options.format, options.alphabet)
@@ -53,14 +53,14 @@ def open_input(path: str | Path, options: InputOptions = _DEFAULTS) -> Input:
 
 
 def load_source(
-    path: str | Path, options: InputOptions = _DEFAULTS
+    path: str | Path, options: InputOptions = DEFAULTS
 ) -> AlignmentDistances | DistanceMatrix:
     """The file's distances. An alignment stays packed, in O(taxa x sites) memory."""
     with blaming(path):
         return as_source(load_input(path, options), options)
 
 
-def load_matrix(path: str | Path, options: InputOptions = _DEFAULTS) -> DistanceMatrix:
+def load_matrix(path: str | Path, options: InputOptions = DEFAULTS) -> DistanceMatrix:
     """The file's distances as a matrix."""
     with blaming(path):
         source = load_source(path, options)

@@ -29,9 +29,9 @@ def is_binary(path: str | Path) -> bool:
         return stream.read(len(MATRIX)) == MATRIX
 
 
-def write_binary(matrix: DistanceMatrix, path: str | Path) -> None:
-    """Write a whole matrix."""
-    _write(path, MATRIX, {"unit": matrix.unit, "names": matrix.names}, matrix.values)
+def write_binary(matrix: DistanceMatrix, scratch: Path) -> None:
+    """Write a whole matrix, to a path from `whole_file`."""
+    _write(scratch, MATRIX, {"unit": matrix.unit, "names": matrix.names}, matrix.values)
 
 
 def read_binary(path: str | Path) -> DistanceMatrix:
@@ -44,7 +44,8 @@ def read_binary(path: str | Path) -> DistanceMatrix:
 def write_band(band: Band, path: str | Path) -> None:
     """Write one job's share of a matrix."""
     header = {"unit": band.unit, "names": band.names, "origin": band.origin}
-    _write(path, BAND, header, band.values)
+    with whole_file(path) as scratch:
+        _write(scratch, BAND, header, band.values)
 
 
 def read_bands(paths: Sequence[str | Path]) -> list[Band]:
@@ -53,9 +54,9 @@ def read_bands(paths: Sequence[str | Path]) -> list[Band]:
     return [Band(tuple(h["names"]), h["unit"], h["origin"], values) for h, values in files]
 
 
-def _write(path: str | Path, kind: bytes, header: dict[str, Any], values: Floats) -> None:
+def _write(path: Path, kind: bytes, header: dict[str, Any], values: Floats) -> None:
     head = kind + json.dumps({"version": VERSION, "shape": values.shape, **header}).encode()
-    with whole_file(path) as scratch, scratch.open("wb") as stream:
+    with path.open("wb") as stream:
         stream.write(head + b" " * (-(len(head) + 1) % 64) + b"\n")
         stream.write(np.ascontiguousarray(values, dtype="<f8").ravel().data)
 

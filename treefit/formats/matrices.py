@@ -2,12 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from treefit.formats.binary import write_binary
+from treefit.formats.output import whole_file
 from treefit.formats.readers import read_input
 from treefit.formats.text import COMPRESSIONS, blaming, create_text, extension
 from treefit.model.arrays import Floats
@@ -45,12 +47,19 @@ def output_format(path: str | Path) -> str:
 
 def write_matrix(matrix: DistanceMatrix, path: str | Path) -> None:
     """Write in the format that the extension names, with every digit. Names are kept exact."""
-    format = output_format(path)
-    if format == "binary":
-        write_binary(matrix, path)
-        return
-    with blaming(path), create_text(path) as stream:
-        stream.writelines(matrix_lines(matrix, format))
+    write_matrices({Path(path): matrix})
+
+
+def write_matrices(matrices: Mapping[Path, DistanceMatrix]) -> None:
+    """Write all of these files or none."""
+    with ExitStack() as finished:
+        for path, matrix in matrices.items():
+            if (format := output_format(path)) == "binary":
+                write_binary(matrix, finished.enter_context(whole_file(path)))
+            else:
+                stream = finished.enter_context(create_text(path))
+                stream.writelines(matrix_lines(matrix, format))
+                stream.flush()
 
 
 def matrix_lines(matrix: DistanceMatrix, format: str = "tsv") -> Iterator[str]:

@@ -95,7 +95,7 @@ def require_aligned(names: Sequence[str], lengths: Sequence[int]) -> None:
 
 
 def _recognise(tally: Ints) -> Alphabet:
-    """N, X and gaps say nothing. Ambiguity codes are amino acids too, but E, F, I, L, P, Q only so."""
+    """N, X and gaps say nothing. Only the letters of `amino` are no nucleotide code."""
     bases, ambiguous, amino = (tally[list(s)].sum() for s in (b"ACGTU", b"BDHKMRSVWY", b"EFILPQZ"))
     letters = bases + ambiguous + amino
     return "dna" if amino <= 0.02 * letters and bases >= 0.5 * letters else "protein"

@@ -1,0 +1,106 @@
+"""What `treefit check` finds, as plain data."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from treefit.api.distances import snp_notes
+from treefit.api.inputs import DEFAULTS, InputOptions, as_source, open_input, unused_options_notes
+from treefit.distance.source import AlignmentDistances
+from treefit.evaluate import checks
+from treefit.formats.text import blaming
+from treefit.methods.registry import METHODS
+from treefit.model.matrix import DistanceMatrix
+from treefit.model.names import listing
+
+VERSION = 1
+
+#: A sequence is gappy if it lacks more than this share of the sites.
+GAPPY = 0.5
+
+
+def check_input(
+    path: str | Path, options: InputOptions = DEFAULTS, matrix: DistanceMatrix | None = None
+) -> dict[str, Any]:
+    """Describe an alignment or a matrix. `matrix` saves computing its distances again."""
+    with blaming(path):
+        data, format = open_input(path, options)
+        source = as_source(data, options)
+    distances = source if matrix is None else matrix
+    if isinstance(source, AlignmentDistances):
+        found = _of_alignment(source, options)
+    else:
+        identical = checks.identical_rows(source.names, source.values)
+        found = {"kind": "matrix", "identical": identical, "notes": unused_options_notes(options)}
+    undefined = checks.undefined_pairs(distances, checks.unknown_cause(source))
+    delta, clock = checks.tree_and_clock_scores(distances)
+    return {
+        "version": VERSION,
+        "input": str(path),
+        "format": format,
+        "taxa": source.taxa,
+        "unit": source.unit,
+        **found,
+        "undefined": {
+            "count": undefined.count,
+            "saturated": undefined.saturated,
+            "unknown": undefined.unknown,
+            "pairs": [{"a": a, "b": b, "cause": cause} for a, b, cause in undefined.pairs],
+            "isolated": undefined.isolated,
+        },
+        "delta": delta,
+        "clock": clock,
+        "methods": _costs(source.taxa),
+        "notes": found["notes"] + _notes_on(undefined, source.taxa),
+    }
+
+
+def _of_alignment(source: AlignmentDistances, options: InputOptions) -> dict[str, Any]:
+    sites = source.selection
+    alignment = sites.alignment
+    missing = checks.missing_shares(alignment)
+    gappy = np.argsort(-missing, kind="stable")[: (missing > GAPPY).sum()]
+    notes = snp_notes(sites, options.model, options.constant_sites)
+    if source.sites < alignment.sites:
+        notes.append(f"{source.sites:,} of the {alignment.sites:,} columns are used.")
+    return {
+        "kind": "alignment",
+        "alphabet": alignment.alphabet,
+        "sites": alignment.sites,
+        "variable_sites": len(sites.variable),
+        "model": source.model,
+        "gamma_shape": source.gamma_shape,
+        "least_overlap": source.least_overlap,
+        "gappy": [{"name": source.names[k], "missing": float(missing[k])} for k in gappy],
+        "identical": checks.identical_rows(source.names, alignment.characters),
+        "notes": notes,
+    }
+
+
+def _notes_on(undefined: checks.UndefinedPairs, taxa: int) -> list[str]:
+    notes = [undefined.note()] if undefined.count else []
+    if undefined.isolated:
+        notes.append(
+            f"No distance is defined for {listing(undefined.isolated)}, so no tree can be fitted; "
+            "remove them, or try --model p or a lower --min-overlap."
+        )
+    if undefined.surveyed < taxa:
+        notes.append(f"Undefined pairs were sought among a sample of {undefined.surveyed:,} taxa.")
+    return notes
+
+
+def _costs(taxa: int) -> list[dict[str, Any]]:
+    """Estimates for every method that takes a matrix."""
+    available = psutil.virtual_memory().total
+    return [
+        {
+            "method": method.name,
+            "seconds": method.seconds(taxa),
+            "memory": method.memory(taxa),
+            "fits": taxa <= method.max_taxa and method.memory(taxa) <= available,
+        }
+        for method in METHODS.values()
+        if method.max_taxa
+    ]
