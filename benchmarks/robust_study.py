@@ -113,6 +113,7 @@ VARIANTS = [
     {"steps": 12.0},
     {"least_gain": 0.1},
     {"least_gain": 0.3},
+    {"damaged_share": 0.0},
     {"least_change": 0.05},
     {"least_change": 0.3},
 ]

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from treefit.api.trees import rooted
 from treefit.evaluate.rooting import Rooting
 from treefit.formats.output import protect_inputs
 from treefit.formats.sheets import read_metadata
+from treefit.formats.text import blaming
 from treefit.formats.trees import read_tree
 from treefit.report import canvas
 from treefit.report.colors import colorings
@@ -30,14 +30,13 @@ def plot_file(
             raise InputError(f"{output}: a figure's name must end in .svg, .pdf or .png")
     if color_by and not metadata:
         raise InputError("--color-by needs a table: add --metadata FILE")
-    tree = rooted(read_tree(path), rooting or Rooting(), path)
+    with blaming(path):
+        tree = (rooting or Rooting()).apply(read_tree(path))
     coloring = None
     if metadata:
-        table = read_metadata(metadata, tree.names)
-        try:
+        with blaming(metadata):
+            table = read_metadata(metadata, tree.names)
             coloring = next(iter(colorings(table, tree.names, color_by)), None)
-        except InputError as error:
-            raise InputError(f"{metadata}: {error}") from error
     with canvas.styled():
         figure = draw_tree(tree, unit, coloring, labels)
         for output in outputs:

@@ -7,6 +7,7 @@ from typing import Any
 from treefit.evaluate.compare import compare_trees
 from treefit.evaluate.rooting import Rooting
 from treefit.formats.output import protect_inputs
+from treefit.formats.text import blaming
 from treefit.formats.trees import read_trees, write_trees
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
@@ -30,12 +31,6 @@ def compare_files(paths: Sequence[Path]) -> list[dict[str, Any]]:
 def root_file(path: Path, output: Path, rooting: Rooting) -> None:
     """Root each tree in a file."""
     protect_inputs([output], [path])
-    write_trees([rooted(tree, rooting, path) for tree in read_trees(path)], output)
-
-
-def rooted(tree: Tree, rooting: Rooting, path: Path) -> Tree:
-    """Root a tree that came from `path`, which any message names."""
-    try:
-        return rooting.apply(tree)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    with blaming(path):
+        trees = [rooting.apply(tree) for tree in read_trees(path)]
+    write_trees(trees, output)

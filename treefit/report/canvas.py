@@ -31,10 +31,9 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "path.simplify": False,
-    # Names are text, whatever they hold, and stay editable in a drawing program.
+    # Names are text, whatever they hold.
     "text.parse_math": False,
     "svg.fonttype": "none",
-    "pdf.fonttype": 42,
     "svg.hashsalt": "treefit",
 }
 
@@ -82,9 +81,13 @@ def render(figure: Figure, kind: str) -> bytes:
     return content.getvalue()
 
 
-def save(figure: Figure, path: Path) -> bytes:
-    """Write the figure in the format of the path's extension, and return what was written."""
-    content = render(figure, kind_of(path))
+def save(figure: Figure, path: Path, truetype: bool = True) -> bytes:
+    """Write the figure in the format of the path's extension, and return what was written.
+
+    Journals ask for TrueType in a PDF, but embedding it takes longer than drawing a small figure.
+    """
+    with matplotlib.rc_context({"pdf.fonttype": 42 if truetype else 3}):
+        content = render(figure, kind_of(path))
     with whole_file(path) as scratch:
         scratch.write_bytes(content)
     return content

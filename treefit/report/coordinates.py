@@ -33,6 +33,16 @@ def positions(tree: Tree) -> tuple[Floats, Floats]:
     return depth - depth.min(), np.add(low, high) / 2
 
 
+def support_labels(tree: Tree) -> dict[int, str]:
+    """Whole percentages, rounded down so that 100 means all. Values below 1 keep two digits."""
+    support = [] if tree.support is None else tree.support[:-1].tolist()
+    return {
+        node: f"{value:.2g}" if value < 1 else str(int(value))
+        for node, value in enumerate(support)
+        if node >= tree.taxa and math.isfinite(value)
+    }
+
+
 def scale_bar(width: float) -> float:
     """A round length of at most a fifth of the width."""
     power = math.floor(math.log10(width / 5))

@@ -16,20 +16,23 @@ from treefit.report.words import bound, number
 
 #: Up to so many taxa the heat map names them, and the scatter plot has a dot for each pair.
 _MOST_NAMED, _MOST_DOTTED = 60, 40
+#: In multiples of the best fit's error.
+_LONGEST_BAR = 4
 
 
-def draw_errors(candidates: Sequence[Candidate], best: Candidate, title: str) -> Figure:
-    """A bar for each tree's error, and a line at the best fit's lower bound."""
-    ranked = sorted(candidates, key=lambda candidate: (candidate.error, candidate is not best))
-    errors = [candidate.error or 0.0 for candidate in ranked]
+def draw_errors(ranked: Sequence[Candidate], title: str) -> Figure:
+    """A bar for each tree's error, and a line at the lower bound. The best fit comes first."""
+    best, errors = ranked[0], [candidate.error or 0.0 for candidate in ranked]
     names = [candidate.label for candidate in ranked]
-    figure, axes = frame(300, 13 * len(ranked), text_width(names) + 14, 44, 20, 34)
-    colors = [BLUE if candidate is best else GREY for candidate in ranked]
-    axes.barh(range(len(ranked)), errors, 0.7, color=colors)
+    # One poor tree must not squeeze the others out of sight, so its bar is cut short.
+    longest = min(max(errors), _LONGEST_BAR * errors[0] or np.inf) or 1
+    figure, axes = frame(250, 13 * len(ranked), text_width(names) + 14, 60, 20, 34)
+    axes.barh(range(len(ranked)), errors, 0.7, color=[BLUE] + [GREY] * (len(ranked) - 1))
     for row, (name, error) in enumerate(zip(names, errors, strict=True)):
-        axes.text(-0.015, row, name, ha="right", va="center", transform=axes.get_yaxis_transform())
-        axes.text(error + max(errors) / 70, row, number(error), va="center", size=7)
-    axes.set(xlim=(0, max(errors) or 1), ylim=(len(ranked) - 0.4, -0.6), yticks=[], xlabel=title)
+        axes.text(-longest / 60, row, name, ha="right", va="center")
+        text = f"→ {number(error)}" if error > longest else number(error)
+        axes.text(min(error, longest) + longest / 70, row, text, va="center", size=7)
+    axes.set(xlim=(0, longest), ylim=(len(ranked) - 0.4, -0.6), yticks=[], xlabel=title)
     axes.xaxis.set_major_locator(MaxNLocator(5))
     if best.lower_bound is not None:
         axes.axvline(best.lower_bound, color=VERMILION, linewidth=1.2, clip_on=False)

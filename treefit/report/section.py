@@ -7,18 +7,16 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from treefit.evaluate.compare import compare_trees
 from treefit.evaluate.diagnostics import MOST_TAXA, Diagnostics, diagnose, taxon_numbers, thinned
 from treefit.evaluate.rooting import Rooting, ladderized
-from treefit.evaluate.splits import inner_branches
 from treefit.model.names import respell
 from treefit.model.tree import Tree
 from treefit.report import canvas, words
 from treefit.report.colors import Coloring, colorings
-from treefit.report.coordinates import has_lengths, positions
+from treefit.report.coordinates import has_lengths, positions, support_labels
 from treefit.report.fit_figures import draw_agreement, draw_errors, draw_fitted, draw_residuals
 from treefit.report.page import Section, failed_section, new_section, templates
 from treefit.report.sample import Candidate, Sample
@@ -38,7 +36,7 @@ def render_section(sample: Sample, figures: Path | None = None) -> Section:
     with canvas.styled():
         for name, figure in view.figures():
             if figures:
-                canvas.save(figure, figures / f"{name}.pdf")
+                canvas.save(figure, figures / f"{name}.pdf", truetype=name == "phylogeny")
                 svg = canvas.save(figure, figures / f"{name}.svg")
             else:
                 svg = canvas.render(figure, "svg")
@@ -56,10 +54,11 @@ class _View:
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
         self.unit = sample.source.unit if sample.source else ""
-        self.scored = [one for one in sample.candidates if one.error is not None]
-        self.best: Candidate | None = min(
-            self.scored, key=lambda one: (one.method != "best", one.error), default=None
+        self.scored = sorted(
+            (one for one in sample.candidates if one.error is not None),
+            key=lambda one: (one.method != "best", one.error),
         )
+        self.best: Candidate | None = next(iter(self.scored), None)
         best_tree = self.best.tree if self.best else None
         #: The tree of the main figure, and the one whose residuals are shown.
         self.main, self.fitted = sample.phylogeny or best_tree, best_tree or sample.phylogeny
@@ -82,10 +81,6 @@ class _View:
         if (tree := self.drawn) is None:
             return None
         x, y = positions(tree)
-        support = {}
-        if tree.support is not None:
-            nodes = [node for node in inner_branches(tree) if not np.isnan(tree.support[node])]
-            support = {int(node): int(tree.support[node]) for node in nodes}
         return {
             "names": tree.names,
             "parent": tree.parent.tolist(),
@@ -93,7 +88,7 @@ class _View:
             "y": y.round(2).tolist(),
             "depth": float(x.max()) if has_lengths(tree) else 0,
             "unit": self.unit,
-            "support": support,
+            "support": support_labels(tree),
             "wellSupported": words.WELL_SUPPORTED,
             "colorings": [asdict(coloring) for coloring in self.colorings],
         }
@@ -145,7 +140,7 @@ class _View:
             yield "phylogeny", draw_tree(self.drawn, self.unit, next(iter(self.colorings), None))
         if self.best:
             title = f"{words.norm_name(self.sample)} error"
-            yield "errors", draw_errors(self.scored, self.best, title)
+            yield "errors", draw_errors(self.scored, title)
         if self.fitted and source:
             tree = thinned(_for_display(self.fitted), MOST_PLOTTED)
             tree = tree.restricted([tree.names[leaf] for leaf in tree.layout.order])

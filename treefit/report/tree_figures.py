@@ -1,19 +1,23 @@
 """Drawings of trees."""
 
-from dataclasses import replace
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import offset_copy
 
 from treefit.evaluate.rooting import ordered_by, root_by_outgroup
-from treefit.evaluate.splits import inner_branches, smaller_side, split_keys
+from treefit.evaluate.splits import smaller_side, split_keys
 from treefit.model.arrays import Floats
 from treefit.model.tree import Tree
 from treefit.report.canvas import FONT_SIZE, frame, label, text_width
 from treefit.report.colors import BLUE, GREY, INK, VERMILION, Coloring
-from treefit.report.coordinates import has_lengths, positions, scale_bar, without_lengths
+from treefit.report.coordinates import (
+    has_lengths,
+    positions,
+    scale_bar,
+    support_labels,
+    without_lengths,
+)
 from treefit.runtime.errors import InputError
 
 #: Leaves are named up to this many by default, and up to `MOST_LABELS` on request.
@@ -50,13 +54,9 @@ def draw_tree(
     beside = offset_copy(axes.transData, figure, indent, 0, "points")
     for leaf, name in enumerate(names):
         axes.text(x[leaf], y[leaf], name, size=size, va="center_baseline", transform=beside)
-    if labels and tree.support is not None:
-        above = offset_copy(axes.transData, figure, -1.5, 1.5, "points")
-        for node in inner_branches(tree):
-            if not np.isnan(value := tree.support[node]):
-                text = f"{value:.2g}" if value < 1 else f"{int(value)}"
-                style = {"size": 0.75 * size, "color": BLUE, "ha": "right", "transform": above}
-                axes.text(x[node], y[node], text, style)
+    above = offset_copy(axes.transData, figure, -1.5, 1.5, "points")
+    for node, text in support_labels(tree).items() if labels else ():
+        axes.text(x[node], y[node], text, size=0.75 * size, color=BLUE, ha="right", transform=above)
     if coloring:
         _marks(axes, coloring, x, y, min(4.5, max(1.5, 0.6 * row)))
         anchor = (1 + room / _WIDTH, 1)
@@ -72,7 +72,7 @@ def draw_tree(
 
 
 def draw_tanglegram(left: Tree, right: Tree, titles: tuple[str, str]) -> Figure:
-    """Two topologies on the same numbered leaves, face to face, with their differences marked."""
+    """Two topologies on the same taxa, face to face, with their differences marked."""
     labels = left.taxa <= _TANGLEGRAM_LABELS
     names = [label(name) for name in left.names] if labels else []
     row = min(9, (1400 if labels else 500) / left.taxa)
@@ -82,7 +82,9 @@ def draw_tanglegram(left: Tree, right: Tree, titles: tuple[str, str]) -> Figure:
     axes.set(xlim=(0, width), ylim=(left.taxa - 0.5, -0.5))
     axes.set_axis_off()
 
-    right, rows = _facing(right, left), []
+    right, rows = _turned_towards(_rooted_like(right, left), left), []
+    left = _turned_towards(left, right)
+    right = _turned_towards(right, left)
     for tree, other, mirrored in (left, right, False), (right, left, True):
         x, y = positions(without_lengths(tree))
         x = width - x * side / x.max() if mirrored else x * side / x.max()
@@ -103,14 +105,20 @@ def draw_tanglegram(left: Tree, right: Tree, titles: tuple[str, str]) -> Figure:
     return figure
 
 
-def _facing(tree: Tree, model: Tree) -> Tree:
-    """Rooted and turned so that its leaves come as nearly as may be in the model's order."""
-    children = np.flatnonzero(model.parent == model.nodes - 1)
+def _rooted_like(tree: Tree, model: Tree) -> Tree:
+    """The tree with its root as near as may be to the model's."""
     order, start, stop, _ = model.layout
-    clade = [model.names[leaf] for leaf in order[start[children[0]] : stop[children[0]]]]
-    tree = root_by_outgroup(replace(tree, support=None), clade)
-    sums = np.r_[0, start[tree.layout.order].cumsum()]
-    _, start, stop, _ = tree.layout
+    children = np.flatnonzero(model.parent == model.nodes - 1)
+    largest = children[(stop - start)[children].argmax()]
+    clade = [model.names[leaf] for leaf in order[start[largest] : stop[largest]]]
+    return root_by_outgroup(tree, clade)
+
+
+def _turned_towards(tree: Tree, model: Tree) -> Tree:
+    """Each node's children in the order of their leaves' mean rows in the model."""
+    row = dict(zip(model.names, model.layout.start.tolist(), strict=False))
+    order, start, stop, _ = tree.layout
+    sums = np.cumsum([0, *(row[tree.names[leaf]] for leaf in order)])
     return ordered_by(tree, ((sums[stop] - sums[start]) / (stop - start)).tolist())
 
 

@@ -84,14 +84,16 @@ def about_phylogeny(sample: Sample, tree: Tree) -> str:
     """What the phylogeny is, where its root is and how far to trust it."""
     subject = "The combined tree" if sample.members else "The phylogeny"
     origin = (
-        f"from {len(sample.members)} samples" if sample.members else f"by {sample.phylogeny_method}"
+        f"from {len(sample.members)} samples"
+        if sample.members
+        else f"by the {sample.phylogeny_method} method"
     )
-    root = "with the method's own root" if tree.rooted else "unrooted"
+    root = "rooted by that method" if tree.rooted else "unrooted"
     if sample.midpoint:
         root = "rooted at its midpoint"
     if sample.outgroup:
         root = f"rooted on {listing(sample.outgroup)}"
-    sentences = [f"{subject} of {tree.taxa:,} taxa was estimated {origin}, {root}."]
+    sentences = [f"{subject} of {tree.taxa:,} taxa was estimated {origin}, and is {root}."]
     if sample.outgroup and (strays := intruders(tree, sample.outgroup)):
         sentences.append(f"The outgroup is not a clade: the root misplaces {listing(strays)}.")
     good, branches = supported(tree)
@@ -146,8 +148,8 @@ def _steps(sample: Sample, best: Candidate | None, compared: bool) -> Iterator[s
     if sample.members:
         yield f"The trees of {len(sample.members)} samples were combined by treefit consensus."
     elif model := MODELS.get(sample.model or ""):
-        credit = f" ({model.citation})" if model.citation else ""
-        yield f"Distances were computed from the alignment as {model.title}{credit}."
+        credit = f", {model.citation}" if model.citation else ""
+        yield f"Distances were computed from the alignment (model: {model.title}{credit})."
     elif sample.source is not None:
         yield "Distances were taken from the input."
     if sample.phylogeny and not sample.members:

@@ -10,6 +10,7 @@ test sharp, since near taxa share most of their sampling error. No tree is invol
 distance cannot hide by bending one.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,10 @@ class Tuning(NamedTuple):
     least_gain: float = 0.2
     #: and changes it by more than this share.
     least_change: float = 0.2
+    #: A gain above this is clear. Unless this share of all pairs have a clear gain, the matrix
+    #: counts as sound, and lesser gains are put down to chance.
+    clear_gain: float = 0.5
+    damaged_share: float = 0.005
     #: Each round finds neighbours and noise afresh, from cleaner distances.
     rounds: int = 3
 
@@ -62,41 +67,53 @@ def repair(distances: Floats, tuning: Tuning) -> int:
 
     Takes O(n^2 k + m k^4) time for k neighbours and m doubtful pairs, and O(n k + m) memory.
     """
-    replaced = 0
-    if len(distances) >= FEWEST_TAXA:
-        with Progress("checking distances", tuning.rounds * len(distances)) as progress:
-            for _ in range(tuning.rounds):
-                if not (count := _round(distances, tuning, progress)):
-                    break
-                replaced += count
+    taxa, replaced = len(distances), 0
+    if taxa < FEWEST_TAXA:
+        return 0
+    with Progress("checking distances", tuning.rounds * taxa) as progress:
+        for round_ in range(tuning.rounds):
+            near = _nearest(distances, min(tuning.neighbours, taxa - 1))
+            rule = _rule(distances, near, tuning)
+            cells, gains = _doubtful(distances, near, rule, progress)
+            clear = np.count_nonzero(gains > tuning.clear_gain)
+            if round_ == 0 and clear < tuning.damaged_share * math.comb(taxa, 2):
+                tuning = tuning._replace(least_gain=tuning.clear_gain)
+            # A wrong distance casts doubt on others too, but gains the most, so it goes first.
+            cells = cells[np.argsort(-gains, kind="stable")]
+            count = _replace(distances, near, cells, rule._replace(least_gain=tuning.least_gain))
+            if not count:
+                break
+            replaced += count
     return replaced
 
 
-def _round(distances: Floats, tuning: Tuning, progress: Progress) -> int:
-    taxa = len(distances)
-    near = _nearest(distances, min(tuning.neighbours, taxa - 1))
-    misses = _relative_misses(distances, near, -(-taxa // _NOISE_TAXA))
+def _rule(distances: Floats, near: Ints, tuning: Tuning) -> _Rule:
+    misses = _relative_misses(distances, near, math.ceil(len(distances) / _NOISE_TAXA))
     noise = float(np.median(misses)) if len(misses) else 0.0
-    rule = _Rule(
+    return _Rule(
         max(tuning.tolerance, tuning.noise_multiple * noise),
         tuning.steps * _resolution(distances, near),
         tuning.least_gain,
         tuning.least_change,
     )
 
-    def doubtful(rows: Ints) -> tuple[Ints, Floats]:
+
+def _doubtful(
+    distances: Floats, near: Ints, rule: _Rule, progress: Progress
+) -> tuple[Ints, Floats]:
+    """The cells that the rule would replace, each taken alone, and their gains."""
+
+    def scan(rows: Ints) -> tuple[Ints, Floats]:
         gains = _gains(distances, near, rows, rule).ravel()
         cells = np.flatnonzero(gains)
-        return cells + rows[0] * taxa, gains[cells]
+        return cells + rows[0] * len(distances), gains[cells]
 
-    blocks, found = list(row_blocks(taxa)), []
-    for rows, result in zip(blocks, map_threads(doubtful, blocks), strict=True):
+    blocks, found = list(row_blocks(len(distances))), []
+    for rows, result in zip(blocks, map_threads(scan, blocks), strict=True):
         found.append(result)
         progress.advance(len(rows))
-    cells, gains = map(np.concatenate, zip(*found, strict=True))
-    # A wrong distance casts doubt on its neighbours too, but gains the most, so it goes first.
-    cells = cells[np.argsort(-gains, kind="stable")]
-    return _replace(distances, near, cells, rule)
+    cells, gains = zip(*found, strict=True)
+    return np.concatenate(cells), np.concatenate(gains)
 
 
 def _resolution(distances: Floats, near: Ints) -> float:

@@ -165,7 +165,7 @@ class TreeViewer {
     svg.replaceChildren(
       ...bands,
       element("path", { d: lines, "stroke-width": thin }),
-      element("path", { d: strong, class: "strong", "stroke-width": 2.2 * thin }),
+      element("path", { d: strong, class: "strong", "stroke-width": named ? 2.6 : thin }),
       ...[...strips].map(([{ color }, d]) =>
         element("path", { d, style: `stroke: ${color}; stroke-linecap: butt`, "stroke-width": Math.max(0.4, this.row) })),
       ...texts,

@@ -1,0 +1,77 @@
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from treefit import distance_matrix, fit_tree
+from treefit.evaluate.simulation import simulate
+from treefit.evaluate.support import Tally, with_support
+from treefit.report.sample import Candidate, Sample
+
+HOSTILE = (
+    "<script>window.hacked=1</script>",
+    "</script><img src=x onerror=window.hacked=1>",
+    "\"'><svg onload=window.hacked=1>",
+    r"$\frac$ & {{7*7}} <!--",
+    "=SUM(A1)",
+    "Ünïcødé 菌株\x01",
+)
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """Twelve taxa, with hostile text wherever a user can put some."""
+    alignment, truth = simulate(12, 400, seed=3)
+    names = HOSTILE + alignment.names[len(HOSTILE) :]
+    matrix = distance_matrix(replace(alignment, names=names))
+    fits = {name: fit_tree(matrix, name, bound=False) for name in ("robust", "nj", "upgma")}
+    tree = fits["robust"].tree
+    return Sample(
+        HOSTILE[1],
+        source=matrix,
+        model="jc69",
+        phylogeny=with_support(tree, [Tally.of(tree, fit.tree) for fit in fits.values()]),
+        replicates=3,
+        candidates=[
+            *(Candidate(name, tree=fit.tree, error=fit.error) for name, fit in fits.items()),
+            Candidate("lp", skipped=f"too large {HOSTILE[0]}"),
+        ],
+        reference=replace(truth, names=(*names[:-1], "stranger")),
+        metadata={
+            HOSTILE[2]: {name: HOSTILE[at % 2] for at, name in enumerate(names)},
+            "year": {name: str(2000 + at) for at, name in enumerate(names)},
+        },
+        settings={"seed": 0, "mask": HOSTILE[0]},
+        notes=[HOSTILE[1]],
+    )
+
+
+@pytest.fixture(scope="session")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    flags = "gpu", "quic", "background-networking", "component-update", "sync"
+    with playwright.sync_playwright() as driver:
+        arguments = ["--no-first-run", *(f"--disable-{flag}" for flag in flags)]
+        yield driver.chromium.launch(executable_path=chromium, args=arguments)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open a page. The test fails on any script error, and on any request that leaves the file."""
+    page, faults, path = browser.new_page(), [], tmp_path / "report.html"
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: faults.append(message.text))
+    own = path.as_uri(), "data:"
+    page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+
+    def open_page(html):
+        path.write_text(html, encoding="utf-8")
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    assert page.evaluate("window.hacked") is None
+    page.close()
+    assert faults == []
