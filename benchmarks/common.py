@@ -45,6 +45,11 @@ def corpus():
     return Path(os.environ["TREEFIT_CORPUS"])
 
 
+def scaled(size):
+    """The size times BENCH_SCALE, with which a long benchmark can be tried out quickly."""
+    return round(size * float(os.environ.get("BENCH_SCALE", 1)))
+
+
 def chosen(names, description=None):
     """The names given on the command line, or all of them."""
     parser = argparse.ArgumentParser(description=description)

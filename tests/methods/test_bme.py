@@ -12,8 +12,10 @@ from tests.helpers import (
     taxon_names,
 )
 from treefit.methods import bme, nj
+from treefit.methods.bme import patches, search, topology
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
+from treefit.runtime.threads import using_threads
 
 
 def pauplin(distances, tree):
@@ -78,6 +80,35 @@ def test_ties_break_the_same_way_at_any_scale(scale):
     for seed in range(10):
         distances = rough_distances(40, seed)
         assert fitted(distances * scale).parent.tolist() == fitted(distances).parent.tolist()
+
+
+@pytest.mark.parametrize("nodes", [1, 5, 1000])
+def test_a_patch_measures_a_change_as_the_whole_tree_does(nodes, monkeypatch):
+    distances, gains = noisy_distances(60, 0, noise=0.3), []
+
+    def kick_one_patch(averages, now, *settings):
+        then = now if any(gains) else search.kick(averages, now, *settings)
+        gains.append(now.total - then.total)
+        return then
+
+    monkeypatch.setattr(patches, "NODES", nodes)
+    monkeypatch.setattr(patches, "kick", kick_one_patch)
+    before = search.measure(distances, topology.neighbours_of(random_tree(60, 1)))
+    with using_threads(1):
+        after = search.measure(distances, patches.improve_patches(distances, before, 1e-10, 2, 0))
+    assert any(gains) == (nodes > 1)
+    assert before.total - after.total == pytest.approx(sum(gains), abs=1e-9)
+
+
+def test_kicks_find_shorter_trees_at_any_thread_count(monkeypatch):
+    monkeypatch.setattr(patches, "NODES", 30)
+    distances = noisy_distances(150, 0, noise=0.4)
+    start, trees = nj.neighbour_joining(distances, taxon_names(150)), []
+    for threads, kicks in (1, 0), (1, 8), (2, 8):
+        with using_threads(threads):
+            trees.append(bme.balanced_search(distances, start, kicks))
+    assert pauplin(distances, trees[1]) < pauplin(distances, trees[0])
+    assert trees[1].newick() == trees[2].newick()
 
 
 def test_identical_taxa_give_a_star():

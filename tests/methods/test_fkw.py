@@ -31,9 +31,8 @@ def plain_fkw(d):
     """Kruskal's algorithm, cut weights by their definition, and the largest on each path."""
     taxa = len(d)
     cluster, cuts = np.arange(taxa), []
-    for _, j, i in sorted(
-        (d[i, j], j, i) for j in range(taxa) for i in range(j) if d[i, j] < np.inf
-    ):
+    pairs = np.argwhere(np.tril(d < np.inf, -1))
+    for j, i in sorted(pairs.tolist(), key=lambda pair: d[*pair]):
         if cluster[i] != cluster[j]:
             between = d[np.ix_(cluster == cluster[i], cluster == cluster[j])]
             cuts.append((between[np.isfinite(between)].max(), i, j))

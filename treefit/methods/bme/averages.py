@@ -23,15 +23,31 @@ def branch_lengths(distances: Floats, tree: Hung) -> tuple[Floats, Floats]:
 
 
 def best_moves(distances: Floats, tree: Hung, within: Floats, radius: int, unit: float) -> Ints:
-    """The best move within the radius for each subtree and direction, as `apart` takes them.
+    """The best move within the radius for each subtree and direction, greatest gain first.
 
     Gains are whole numbers of the unit, so that rounding breaks no tie.
     """
     nodes = len(tree.parent)
     above = np.empty((nodes, min(radius, tree.depth.max()) + 2))
-    moves = np.zeros((nodes, 6, 5), np.int64)
+    moves = np.full((nodes, 6, 5), -1)
     _search(distances, tree, within, unit, _row_stack(nodes), above, moves, radius)
-    return moves.reshape(-1, 5)
+    moves = moves[moves[:, :, 4] >= 0]
+    return moves[np.argsort(-moves[:, 0], kind="stable")]
+
+
+def averages_among(distances: Floats, tree: Hung, rims: list[Ints]) -> list[Floats]:
+    """A matrix of averages for each list of subtrees: one above a node, then disjoint ones below.
+
+    No subtree may be in two lists.
+    """
+    table = np.zeros((len(rims), max(map(len, rims))), np.int64)
+    rim_of = np.full(len(tree.parent), -1)
+    for k, rim in enumerate(rims):
+        table[k, : len(rim)], rim_of[rim[1:]] = rim, k
+    found = np.zeros((len(rim_of), table.shape[1]))
+    _gather(distances, tree, _row_stack(len(rim_of)), table, rim_of, found)
+    lower = (np.tril(found[np.append(0, rim[1:]), : len(rim)], -1) for rim in rims)
+    return [half + half.T for half in lower]
 
 
 def _row_stack(nodes: int) -> Floats:
@@ -75,6 +91,17 @@ def _local_averages(distances: Floats, tree: Hung, rows: Floats) -> tuple[Floats
         if sibling >= 0:
             within[above], within[nodes + sibling] = row[sibling], row[nodes + above]
     return across, within
+
+
+@kernel
+def _gather(
+    distances: Floats, tree: Hung, rows: Floats, table: Ints, rim_of: Ints, found: Floats
+) -> None:
+    height, path = np.int64(0), np.full(len(tree.parent), 0)
+    for v in tree.postorder:
+        height = _push_row(distances, tree, v, rows, height, path)
+        for k in range(table.shape[1] if rim_of[v] >= 0 else 0):
+            found[v, k] = rows[height - 1, table[rim_of[v], k]]
 
 
 @kernel
@@ -138,7 +165,7 @@ def _best_target(
     nodes, start = len(halves) // 2, move[3]
     behind = within[start - nodes]
     queue[0], state[0, 0], state[0, 1] = start, 0.0, behind
-    done, found, share, best = 0, 1, 1.0, 0.0
+    done, found, share, best = 0, 1, 1.0, -np.inf
     for _ in range(radius):
         level_end, share = found, share / 2
         for k in range(done, level_end):
@@ -153,7 +180,7 @@ def _best_target(
                 found += 1
                 if total > best:
                     # Gains on whole-number distances are dyadic, so none lies on a third.
-                    move[0], move[4] = int(total / unit + 1 / 3), y
+                    move[0], move[4] = int(np.floor(total / unit + 1 / 3)), y
                     best = (move[0] + 2 / 3) * unit
         done = level_end
         if done == found:

@@ -33,7 +33,9 @@ def neighbours_of(tree: Tree) -> Ints:
     neighbours[tree.taxa :, 1:] = children[:-1]
     neighbours[children[:-1], 0] = np.arange(tree.taxa, len(neighbours))[:, None]
     neighbours[children[-1], 0] = children[-1, ::-1]
-    return neighbours
+    # Inner nodes are numbered in the order in which rows are filled, for the cache's sake.
+    old = np.concatenate([np.arange(tree.taxa), hang(neighbours).upwards[:, 0]])
+    return np.append(np.argsort(old), -1)[neighbours[old]]
 
 
 def hang(neighbours: Ints) -> Hung:
@@ -73,23 +75,26 @@ def _hang(neighbours: Ints) -> tuple[Ints, Ints, Ints, Ints, Ints]:
     return parent, depth, halves, postorder, by_depth
 
 
-def apart(moves: Ints, tree: Hung) -> Ints:
-    """The moves that gain, best first, less each that touches a better one.
+def moved(neighbours: Ints, tree: Hung, moves: Ints) -> Ints:
+    """The neighbours after the moves, leaving out each that touches an earlier one.
 
     A move is (gain, node, subtree kept, subtree entered, target): the node leaves the branch that
-    then joins the two subtrees, and takes its third subtree to the target's branch. The result
-    has nodes only: (node, its two old neighbours, its two new ones).
+    then joins the two subtrees, and takes its third subtree to the target's branch.
     """
-    moves = moves[moves[:, 0] > 0]
-    moves = moves[np.argsort(-moves[:, 0], kind="stable")]
-    nodes = len(tree.parent)
+    nodes = len(neighbours)
     head = np.concatenate([np.arange(nodes), tree.parent])
     ends = np.column_stack([moves[:, 1], head[moves[:, 2:]], head[moves[:, 4] - nodes]])
-    return _apart(ends, tree.parent, tree.depth)
+    node, a, b, c, d = _apart(ends, tree.parent, tree.depth).T
+    neighbours = neighbours.copy()
+    links = (a, node, b), (b, node, a), (c, d, node), (d, c, node), (node, a, c), (node, b, d)
+    for at, old, new in links:
+        neighbours[at, (neighbours[at] == old[:, None]).argmax(axis=1)] = new
+    return neighbours
 
 
 @kernel
 def _apart(moves: Ints, parent: Ints, depth: Ints) -> Ints:
+    """Moves that share no node, of those given as (node, two old neighbours, two new ones)."""
     taken, path = np.full(len(parent), 0), np.full(len(parent), 0)
     kept = 0
     for move in moves:
@@ -109,18 +114,3 @@ def _apart(moves: Ints, parent: Ints, depth: Ints) -> Ints:
                 moves[kept, k] = move[k]
             kept += 1
     return moves[:kept]
-
-
-def moved(neighbours: Ints, moves: Ints) -> Ints:
-    """The tree after moves that share no node."""
-    neighbours = neighbours.copy()
-    node, a, b, c, d = moves.T
-
-    def relink(at: Ints, old: Ints, new: Ints) -> None:
-        neighbours[at, (neighbours[at] == old[:, None]).argmax(axis=1)] = new
-
-    for at, old, new in (a, node, b), (b, node, a), (c, d, node), (d, c, node):
-        relink(at, old, new)
-    relink(node, a, c)
-    relink(node, b, d)
-    return neighbours
