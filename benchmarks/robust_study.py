@@ -33,15 +33,16 @@ def clean(alignment, rng):
     return distance_matrix(alignment, "jc69"), alignment.names
 
 
-def scaled(alignment, rng, factors):
+def scaled(alignment, rng, factors, share=0.05):
     matrix = distance_matrix(alignment, "jc69")
     shape = matrix.values.shape
-    upper = np.triu(matrix.values * np.where(rng.random(shape) < 0.05, factors(rng, shape), 1), 1)
+    upper = np.triu(matrix.values * np.where(rng.random(shape) < share, factors(rng, shape), 1), 1)
     return DistanceMatrix(upper + upper.T, matrix.names), matrix.names
 
 
 spoiled = partial(scaled, factors=lambda rng, shape: rng.choice([0.4, 2], shape))
 nudged = partial(scaled, factors=lambda rng, shape: rng.lognormal(0, 0.4, shape))
+blanked = partial(scaled, factors=lambda rng, shape: np.nan, share=0.1)
 
 
 def chimeric(alignment, rng):
@@ -58,6 +59,7 @@ CONDITIONS = {
     "5% of pairs times 0.4 or 2": (spoiled, USUAL),
     "5% of pairs times a log-normal factor": (nudged, USUAL),
     "5% chimeras": (chimeric, USUAL),
+    "10% of pairs undefined": (blanked, USUAL),
     "saturated": (clean, FAR),
     "few substitutions, clean": (clean, CLOSE),
     "few substitutions, 5% times 0.4 or 2": (spoiled, CLOSE),
@@ -108,7 +110,6 @@ VARIANTS = [
     {"neighbours": 6},
     {"tolerance": 0.08},
     {"tolerance": 0.3},
-    {"noise_multiple": 0.0},
     {"steps": 0.0},
     {"steps": 12.0},
     {"least_gain": 0.1},
@@ -139,7 +140,7 @@ def row(title, results):
 
 def choose():
     methods = {str(changes or "defaults"): variant(**changes) for changes in VARIANTS}
-    repeats = {20: 3, 50: 2, 120: 1}
+    repeats = {20: 2, 50: 1, 120: 1}
     columns = [means(measure(name, methods, repeats, CHOOSING_SEEDS)) for name in CONDITIONS]
     print_table(["variant", *CONDITIONS], zip(methods, *columns, strict=True))
 

@@ -47,9 +47,28 @@ def test_one_wrong_distance_is_put_right(factor):
     assert result.details == {"replaced_distances": 1}
 
 
+def test_undefined_pairs_are_filled_from_their_quartets():
+    tree = random_tree(20, 3)
+    paths = tree.path_lengths()
+    distances = np.where(np.isin(paths, np.sort(paths, axis=None)[-200::20]), np.nan, paths)
+    fitted = fit_tree(DistanceMatrix(distances, tree.names), "robust", bound=False).tree
+    np.testing.assert_allclose(fitted.path_lengths(), paths)
+
+
+def test_a_large_matrix_is_mended_although_wrong_distances_pick_the_neighbours():
+    clean = distance_matrix(simulate(750, 1000)[0]).values
+    distances = spoil(clean, 0)
+    copies = [distances.copy(), distances.copy()]
+    for threads, copy in zip((1, 3), copies, strict=True):
+        with using_threads(threads):
+            repair.repair(copy, repair.Tuning())
+    np.testing.assert_array_equal(*copies)
+    assert (abs(copies[0] - clean) > 0.3 * clean).sum() < 0.01 * (distances != clean).sum()
+
+
 def test_a_replacement_has_the_least_loss_by_the_four_point_condition():
     d = spoil(noisy_distances(14, 0, noise=0.02), 1)
-    near, rule = repair._nearest(d, 5), repair._Rule(0.15, 0.01, 0.2, 0.2)
+    near, rule = repair._nearest(d, 5), (0.01, repair.Tuning(tolerance=0.15))
     np.testing.assert_array_equal(near, np.argsort(d, axis=1, kind="stable")[:, 1:6])
 
     def loss(i, j, x):
@@ -61,10 +80,10 @@ def test_a_replacement_has_the_least_loss_by_the_four_point_condition():
                 misses.append(min(1, (first - second) / max(0.01, 0.15 * (one + other) / 4)))
         return np.mean(misses)
 
-    gains = repair._gains(d, near, np.arange(14), rule)
+    gains = repair._gains(d, near, np.take_along_axis(d, near, 1), np.arange(14), *rule)
     assert gains.any()
     for i, j in np.argwhere(gains):
-        _, value = repair._best_value(d, near, i, j, rule, np.empty((4, 25)))
+        _, value = repair._best_value(d, near, i, j, *rule, np.empty((4, 25)))
         assert gains[i, j] == pytest.approx(loss(i, j, d[i, j]) - loss(i, j, value))
         assert loss(i, j, value) <= min(loss(i, j, x) for x in np.linspace(0, d.max(), 200)) + 1e-9
 
@@ -82,15 +101,6 @@ def test_scale_changes_nothing():
     paths = fit(distances).tree.path_lengths()
     for scale in 2.0**-24, 2.0**24:
         np.testing.assert_allclose(fit(scale * distances).tree.path_lengths(), scale * paths)
-
-
-def test_threads_change_nothing():
-    distances = spoil(distance_matrix(simulate(750, 500)[0]).values, 0)
-    copies = [distances.copy(), distances.copy()]
-    for threads, copy in zip((1, 3), copies, strict=True):
-        with using_threads(threads):
-            assert repair.repair(copy, repair.Tuning(neighbours=5, rounds=1)) > 1000
-    np.testing.assert_array_equal(*copies)
 
 
 def test_identical_taxa_stay_together():

@@ -20,7 +20,7 @@ from treefit.cli.finishing import rooting_options
     help="The figure: .svg, .pdf or .png. May be repeated.",
 )
 @rooting_options
-@click.option("--metadata", type=Path, help="A table whose first column holds the taxa.")
+@click.option("--metadata", type=Path, help="A table with a column of taxon names.")
 @click.option("--color-by", metavar="COLUMN", help="The column that colours the leaves.")
 @click.option("--unit", default="", help="The unit of length, for the scale bar.")
 @click.option(

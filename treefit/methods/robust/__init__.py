@@ -10,7 +10,7 @@ import numpy as np
 
 from treefit.methods import bme
 from treefit.methods.result import Result
-from treefit.methods.robust.repair import Tuning, repair
+from treefit.methods.robust.repair import Tuning, impute, repair
 from treefit.model.merging import Merged, _first_twins
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings
@@ -18,8 +18,12 @@ from treefit.model.settings import Settings
 
 def fit(problem: Problem, settings: Settings, tuning: Tuning | None = None) -> Result:
     """Takes one copy of the matrix, and about O(n^2) time. Recovers a tree metric exactly."""
-    merged = _distinct_taxa(problem)
-    replaced = repair(merged.problem.distances, tuning or Tuning())
+    merged, tuning = _distinct_taxa(problem), tuning or Tuning()
+    distances = merged.problem.distances
+    if problem.weights is not None:
+        _, kept = np.unique(merged.group, return_index=True)
+        impute(distances, (problem.weights == 0)[np.ix_(kept, kept)], tuning)
+    replaced = repair(distances, tuning)
     tree = bme.fit(merged.problem, settings).tree
     return Result(merged.expand(tree), {"replaced_distances": replaced})
 

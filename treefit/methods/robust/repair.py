@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treefit.model.arrays import Floats, Ints, row_blocks
+from treefit.model.arrays import Bools, Floats, Ints, row_blocks
 from treefit.runtime.jit import kernel
 from treefit.runtime.progress import Progress
 from treefit.runtime.threads import map_threads
@@ -26,12 +26,10 @@ class Tuning(NamedTuple):
 
     #: The nearest taxa to each end of a pair that make its quartets.
     neighbours: int = 10
-    #: A quartet's loss is its miss over a tolerance, and at most 1. The tolerance is the largest
-    #: of this share of the quartet's distances,
+    #: A quartet's loss is its miss over a tolerance, and at most 1. The tolerance is this share of
+    #: the quartet's distances,
     tolerance: float = 0.15
-    #: this many times the median miss, so that noisy data are left alone,
-    noise_multiple: float = 8.0
-    #: and this many of the data's smallest steps, since a site may change twice.
+    #: and at least this many of the data's smallest steps, since a site may change twice.
     steps: float = 6.0
     #: A distance is replaced if that lowers the mean loss of its quartets by more than this,
     least_gain: float = 0.2
@@ -41,23 +39,12 @@ class Tuning(NamedTuple):
     #: counts as sound, and lesser gains are put down to chance.
     clear_gain: float = 0.5
     damaged_share: float = 0.005
-    #: Each round finds neighbours and noise afresh, from cleaner distances.
+    #: Each round finds neighbours afresh, from cleaner distances.
     rounds: int = 3
-
-
-class _Rule(NamedTuple):
-    """One round's thresholds."""
-
-    relative_tolerance: float
-    least_tolerance: float
-    least_gain: float
-    least_change: float
 
 
 #: With fewer taxa, a contradiction cannot be pinned on one pair.
 FEWEST_TAXA = 6
-#: The most taxa around which the noise is measured.
-_NOISE_TAXA = 100
 #: Equal counts give distances that differ by up to this share, because of missing sites.
 _BLUR = 0.02
 
@@ -72,39 +59,37 @@ def repair(distances: Floats, tuning: Tuning) -> int:
         return 0
     with Progress("checking distances", tuning.rounds * taxa) as progress:
         for round_ in range(tuning.rounds):
-            near = _nearest(distances, min(tuning.neighbours, taxa - 1))
-            rule = _rule(distances, near, tuning)
-            cells, gains = _doubtful(distances, near, rule, progress)
+            near, floor = _survey(distances, tuning)
+            cells, gains = _doubtful(distances, near, floor, tuning, progress)
             clear = np.count_nonzero(gains > tuning.clear_gain)
             if round_ == 0 and clear < tuning.damaged_share * math.comb(taxa, 2):
                 tuning = tuning._replace(least_gain=tuning.clear_gain)
             # A wrong distance casts doubt on others too, but gains the most, so it goes first.
             cells = cells[np.argsort(-gains, kind="stable")]
-            count = _replace(distances, near, cells, rule._replace(least_gain=tuning.least_gain))
+            count = _replace(distances, near, cells, floor, tuning)
             if not count:
                 break
             replaced += count
     return replaced
 
 
-def _rule(distances: Floats, near: Ints, tuning: Tuning) -> _Rule:
-    misses = _relative_misses(distances, near, math.ceil(len(distances) / _NOISE_TAXA))
-    noise = float(np.median(misses)) if len(misses) else 0.0
-    return _Rule(
-        max(tuning.tolerance, tuning.noise_multiple * noise),
-        tuning.steps * _resolution(distances, near),
-        tuning.least_gain,
-        tuning.least_change,
-    )
+def impute(distances: Floats, unknown: Bools, tuning: Tuning) -> None:
+    """Move the estimates of unknown pairs, in place, to what their quartets favour at all."""
+    cells = np.flatnonzero(np.tril(unknown, -1))
+    eager = tuning._replace(least_gain=0.0, least_change=0.0)
+    for _ in range(tuning.rounds if len(distances) >= FEWEST_TAXA else 0):
+        near, floor = _survey(distances, tuning)
+        _replace(distances, near, cells, floor, eager)
 
 
 def _doubtful(
-    distances: Floats, near: Ints, rule: _Rule, progress: Progress
+    distances: Floats, near: Ints, floor: float, tuning: Tuning, progress: Progress
 ) -> tuple[Ints, Floats]:
-    """The cells that the rule would replace, each taken alone, and their gains."""
+    """The cells that would be replaced, each taken alone, and their gains."""
+    reach = np.take_along_axis(distances, near, axis=1)
 
     def scan(rows: Ints) -> tuple[Ints, Floats]:
-        gains = _gains(distances, near, rows, rule).ravel()
+        gains = _gains(distances, near, reach, rows, floor, tuning).ravel()
         cells = np.flatnonzero(gains)
         return cells + rows[0] * len(distances), gains[cells]
 
@@ -116,12 +101,16 @@ def _doubtful(
     return np.concatenate(cells), np.concatenate(gains)
 
 
-def _resolution(distances: Floats, near: Ints) -> float:
-    """A small step between a taxon's nearest distances: one substitution, where there are few."""
+def _survey(distances: Floats, tuning: Tuning) -> tuple[Ints, float]:
+    """Each taxon's neighbours, and the least tolerance.
+
+    A small step between a taxon's nearest distances is one substitution, where there are few.
+    """
+    near = _nearest(distances, min(tuning.neighbours, len(distances) - 1))
     nearest = np.take_along_axis(distances, near, axis=1)
     steps = np.diff(nearest)
     steps = steps[steps > _BLUR * nearest[:, 1:]]
-    return float(np.quantile(steps, 0.25)) if len(steps) else 0.0
+    return near, tuning.steps * float(np.quantile(steps, 0.25)) if len(steps) else 0.0
 
 
 @kernel
@@ -143,54 +132,22 @@ def _nearest(distances: Floats, count: int) -> Ints:
 
 
 @kernel
-def _quartet(d: Floats, i: int, j: int, k: int, m: int) -> tuple[float, float, float]:
-    """High, low, and the quartet's size, which is 0 unless the four taxa differ."""
-    one, other = d[i, k] + d[j, m], d[i, m] + d[k, j]
-    size = (one + other) / 4 if k != j and m != i and k != m else 0.0
-    return max(one, other) - d[k, m], min(one, other) - d[k, m], size
-
-
-@kernel
-def _relative_misses(d: Floats, near: Ints, step: int) -> Floats:
-    """The misses of quartets around close pairs, as shares of their sizes."""
-    misses, count = np.empty((len(d) // step + 1) * near.shape[1] ** 3), 0
-    for i in range(0, len(d), step):
-        for j in near[i]:
-            for k in near[i]:
-                for m in near[j]:
-                    high, low, size = _quartet(d, i, j, k, m)
-                    if size > 0:
-                        misses[count] = abs(high - max(d[i, j], low)) / size
-                        count += 1
-    return misses[:count]
-
-
-@kernel
 def _best_value(
-    d: Floats, near: Ints, i: int, j: int, rule: _Rule, work: Floats
+    d: Floats, near: Ints, i: int, j: int, floor: float, tuning: Tuning, work: Floats
 ) -> tuple[float, float]:
     """The gain from replacing D(i,j), or 0 if it is too small, and the value of least loss."""
-    relative_tolerance, least_tolerance, least_gain, least_change = rule
-    x, width = d[i, j], near.shape[1]
-    # Most pairs are confirmed by most of a few quartets, and need no more work.
-    votes = 0
-    for t in range(width):
-        high, _, size = _quartet(d, i, j, near[i, t], near[j, t])
-        votes += size > 0 and abs(high - x) < least_change * x / 2
-    if 2 * votes > width:
-        return 0.0, x
-
     highs, lows, slopes, losses = work[0], work[1], work[2], work[3]
-    count, loss = 0, 0.0
+    x, count, loss = d[i, j], 0, 0.0
     for k in near[i]:
         for m in near[j]:
-            high, low, size = _quartet(d, i, j, k, m)
-            if size > 0:
-                highs[count], lows[count], losses[count] = high, low, 0
-                slopes[count] = 1 / max(relative_tolerance * size, least_tolerance)
-                loss += min(1.0, abs(high - max(x, low)) * slopes[count])
+            one, other = d[i, k] + d[j, m], d[i, m] + d[k, j]
+            if k != j and m != i and k != m and one + other > 0:
+                high, low = max(one, other) - d[k, m], min(one, other) - d[k, m]
+                slope = 1 / max(floor, tuning.tolerance * (one + other) / 4)
+                highs[count], lows[count], slopes[count], losses[count] = high, low, slope, 0
+                loss += min(1.0, abs(high - max(x, low)) * slope)
                 count += 1
-    if loss <= least_gain * count:
+    if loss <= tuning.least_gain * count:
         return 0.0, x
     # The loss is piecewise linear in x, and least at some quartet's high.
     for q in range(count):
@@ -202,26 +159,40 @@ def _best_value(
         if losses[c] < least and highs[c] >= 0:
             least, x = losses[c], highs[c]
     gain = (loss - least) / count
-    gross = abs(x - d[i, j]) > least_change * max(x, d[i, j])
-    return (gain if gross and gain > least_gain else 0.0), x
+    gross = abs(x - d[i, j]) > tuning.least_change * max(x, d[i, j])
+    return (gain if gross and gain > tuning.least_gain else 0.0), x
 
 
 @kernel
-def _gains(d: Floats, near: Ints, rows: Ints, rule: _Rule) -> Floats:
-    gains, work = np.zeros((len(rows), len(d))), np.empty((4, near.shape[1] ** 2))
+def _gains(
+    d: Floats, near: Ints, reach: Floats, rows: Ints, floor: float, tuning: Tuning
+) -> Floats:
+    """The gains left of the diagonal. `reach[j, t]` is `d[j, near[j, t]]`, kept close at hand."""
+    width = near.shape[1]
+    gains, work = np.zeros((len(rows), len(d))), np.empty((4, width**2))
     for row, i in enumerate(rows):
         for j in range(i):
-            gains[row, j] = _best_value(d, near, i, j, rule, work)[0]
+            # Most pairs are confirmed by most of a few quartets, and need no more work.
+            x, votes = d[i, j], 0
+            for t in range(width):
+                k, m = near[i, t], near[j, t]
+                high = max(reach[i, t] + reach[j, t], d[i, m] + d[k, j]) - d[k, m]
+                agrees = 2 * abs(high - x) < tuning.least_change * x
+                votes += agrees & (k != j) & (m != i) & (k != m)
+                if 2 * votes > width:
+                    break
+            else:
+                gains[row, j] = _best_value(d, near, i, j, floor, tuning, work)[0]
     return gains
 
 
 @kernel
-def _replace(d: Floats, near: Ints, cells: Ints, rule: _Rule) -> int:
+def _replace(d: Floats, near: Ints, cells: Ints, floor: float, tuning: Tuning) -> int:
     """Replace each distance that is still contradicted when its turn comes."""
     replaced, work = 0, np.empty((4, near.shape[1] ** 2))
     for cell in cells:
         i, j = cell // len(d), cell % len(d)
-        gain, value = _best_value(d, near, i, j, rule, work)
+        gain, value = _best_value(d, near, i, j, floor, tuning, work)
         if gain > 0:
             d[i, j] = d[j, i] = value
             replaced += 1
