@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-from treefit.api.distances import snp_notes
-from treefit.api.inputs import DEFAULTS, InputOptions, as_source, open_input, unused_options_notes
+from treefit.api.inputs import DEFAULTS, InputOptions, source_and_notes, open_input
 from treefit.distance.source import AlignmentDistances
 from treefit.evaluate import checks
 from treefit.formats.text import blaming
@@ -27,13 +26,15 @@ def check_input(
     """Describe an alignment or a matrix. `matrix` saves computing its distances again."""
     with blaming(path):
         data, format = open_input(path, options)
-        source = as_source(data, options)
+        source, notes = source_and_notes(data, options)
     distances = source if matrix is None else matrix
     if isinstance(source, AlignmentDistances):
-        found = _of_alignment(source, options)
+        found = _of_alignment(source)
+        if source.sites < found["sites"]:
+            notes.append(f"{source.sites:,} of the {found['sites']:,} columns are used.")
     else:
         identical = checks.identical_rows(source.names, source.values)
-        found = {"kind": "matrix", "identical": identical, "notes": unused_options_notes(options)}
+        found = {"kind": "matrix", "identical": identical}
     undefined = checks.undefined_pairs(distances, checks.unknown_cause(source))
     delta, clock = checks.tree_and_clock_scores(distances)
     return {
@@ -53,18 +54,15 @@ def check_input(
         "delta": delta,
         "clock": clock,
         "methods": _costs(source.taxa),
-        "notes": found["notes"] + _notes_on(undefined, source.taxa),
+        "notes": notes + _notes_on(undefined, source.taxa),
     }
 
 
-def _of_alignment(source: AlignmentDistances, options: InputOptions) -> dict[str, Any]:
+def _of_alignment(source: AlignmentDistances) -> dict[str, Any]:
     sites = source.selection
     alignment = sites.alignment
     missing = checks.missing_shares(alignment)
     gappy = np.argsort(-missing, kind="stable")[: (missing > GAPPY).sum()]
-    notes = snp_notes(sites, options.model, options.constant_sites)
-    if source.sites < alignment.sites:
-        notes.append(f"{source.sites:,} of the {alignment.sites:,} columns are used.")
     return {
         "kind": "alignment",
         "alphabet": alignment.alphabet,
@@ -75,7 +73,6 @@ def _of_alignment(source: AlignmentDistances, options: InputOptions) -> dict[str
         "least_overlap": source.least_overlap,
         "gappy": [{"name": source.names[k], "missing": float(missing[k])} for k in gappy],
         "identical": checks.identical_rows(source.names, alignment.characters),
-        "notes": notes,
     }
 
 

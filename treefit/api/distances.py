@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from treefit.distance.catalogue import MODELS, SUBSTITUTIONS, find_model
+from treefit.distance.catalogue import SUBSTITUTIONS, find_model
 from treefit.distance.sites import Sites
 from treefit.distance.source import AlignmentDistances
 from treefit.formats.bed import read_mask
@@ -33,7 +33,10 @@ def distance_matrix(
     The settings are those of `alignment_distances`.
     """
     with using_threads(threads):
-        return alignment_distances(alignment, model, **settings).matrix()
+        source = alignment_distances(alignment, model, **settings)
+        for note in source.notes:
+            log.warning(note)
+        return source.matrix()
 
 
 def alignment_distances(
@@ -61,12 +64,13 @@ def alignment_distances(
     if min_overlap is not None and min_overlap < 1:
         raise InputError("the least overlap must be 1 site or more")
     sites = Sites.of(alignment)
-    default = "jc69" if alignment.alphabet == "dna" else "poisson"
-    if constant_sites is None and _has_only_variable_sites(sites):
-        default = "snps"
-    chosen = find_model(model or default, alignment.alphabet, gamma_shape).name
-    for note in snp_notes(sites, model, constant_sites):
-        log.warning(note)
+    only_snps, notes = constant_sites is None and _has_only_variable_sites(sites), []
+    default = "snps" if only_snps else "jc69" if alignment.alphabet == "dna" else "poisson"
+    chosen = find_model(model or default, alignment.alphabet, gamma_shape)
+    if only_snps and not model:
+        notes.append(_snp_note("the model is snps"))
+    elif only_snps and chosen.unit == SUBSTITUTIONS:
+        notes.append(_snp_note(f"{chosen.name} overstates its distances"))
     if mask is not None:
         sites = _masked(sites, mask)
     least = min_overlap or min(LEAST_OVERLAP, -(-len(sites.columns) // 4))
@@ -77,23 +81,14 @@ def alignment_distances(
             raise InputError(f"complete deletion leaves {leaves}; use --deletion pairwise")
     if constant_sites is not None:
         sites = sites.with_constant(np.atleast_1d(constant_sites).tolist())
-    return AlignmentDistances(sites, chosen, gamma_shape, least)
+    return AlignmentDistances(sites, chosen.name, gamma_shape, least, tuple(notes))
 
 
-def snp_notes(sites: Sites, model: str | None, constant_sites: object) -> list[str]:
-    """What to tell a user who asked for this model, or for none, if these are SNPs alone."""
-    corrects = model is not None and MODELS[model.lower()].unit == SUBSTITUTIONS
-    if (
-        constant_sites is not None
-        or (model and not corrects)
-        or not _has_only_variable_sites(sites)
-    ):
-        return []
-    effect = f"{model} overstates its distances" if corrects else "the model is snps"
-    return [
+def _snp_note(effect: str) -> str:
+    return (
         f"The alignment holds variable sites only, so {effect}; "
         "--constant-sites gives a substitution model the missing count."
-    ]
+    )
 
 
 def _has_only_variable_sites(sites: Sites) -> bool:

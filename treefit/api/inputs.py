@@ -70,15 +70,20 @@ def load_matrix(path: str | Path, options: InputOptions = DEFAULTS) -> DistanceM
 def as_source(
     data: Alignment | DistanceMatrix, options: InputOptions
 ) -> AlignmentDistances | DistanceMatrix:
-    """Apply the options to an alignment. A matrix is as it is, with a warning if any was set."""
-    if isinstance(data, Alignment):
-        return alignment_distances(data, **options.for_alignments())
-    for note in unused_options_notes(options):
+    """The distances under these options, with a warning for each thing the user should know."""
+    source, notes = source_and_notes(data, options)
+    for note in notes:
         log.warning(note)
-    return data
+    return source
 
 
-def unused_options_notes(options: InputOptions) -> list[str]:
-    """What to tell a user who gave a matrix these options."""
-    flags = ", ".join(f"--{name.replace('_', '-')}" for name in options.for_alignments())
-    return [f"The input is a matrix already, so nothing is changed by {flags}."] if flags else []
+def source_and_notes(
+    data: Alignment | DistanceMatrix, options: InputOptions
+) -> tuple[AlignmentDistances | DistanceMatrix, list[str]]:
+    """The same, with the warnings handed back."""
+    settings = options.for_alignments()
+    if isinstance(data, Alignment):
+        source = alignment_distances(data, **settings)
+        return source, list(source.notes)
+    flags = ", ".join(f"--{name.replace('_', '-')}" for name in settings)
+    return data, [f"The input is a matrix already, so {flags} changes nothing."] if flags else []

@@ -34,6 +34,8 @@ class AlignmentDistances:
     gamma_shape: float | None
     #: A pair that shares fewer of the alignment's sites is unknown.
     least_overlap: int
+    #: What the user should know about the choice of model.
+    notes: tuple[str, ...] = ()
     _fill: Filler = field(init=False, repr=False)
 
     def __post_init__(self) -> None:

@@ -25,7 +25,8 @@ def read(lines: Iterable[str], format: str, alphabet: Alphabet | None) -> Alignm
     try:
         records = AlignIO.read(io.StringIO("\n".join([header, *body, ""])), format)
     except (ValueError, AssertionError, IndexError) as error:
-        raise InputError(f"is not valid {format.title()}: {str(error).strip()[:100]}") from None
+        cause = " ".join(str(error).split())[:100]
+        raise InputError(f"is not valid {format.title()}: {cause}") from None
     return Alignment.from_biopython(records, alphabet)
 
 

@@ -1,6 +1,7 @@
 """MEGA's alignments and distance matrices."""
 
 import re
+from statistics import mode
 
 import numpy as np
 
@@ -64,9 +65,8 @@ def _sequences(settings: dict[str, str], entries: Entries, alphabet: Alphabet | 
     for name, pieces in entries:
         parts.setdefault(name, []).append("".join("".join(pieces).split()))
     # An interleaved file names every taxon equally often.
-    fewest = min(map(len, parts.values()))
-    if fewest == 1:
-        distinct_names(name for name, _ in entries)
+    usual = mode(sorted(map(len, parts.values())))
+    distinct_names(name for name, _ in entries if len(parts[name]) > usual)
     names, rows = list(parts), list(map("".join, parts.values()))
     taxa = _declared(settings, ("nseqs", "ntaxa"), len(names))
     require_size(names, list(map(len, rows)), taxa, _declared(settings, ("nsites",), len(rows[0])))

@@ -7,6 +7,7 @@ rows under long names, nor for PAML's names, so sequential files are read here.
 import io
 import re
 from collections.abc import Callable, Iterable
+from statistics import mode
 
 from treefit.formats.sequences import require_size, with_matches
 from treefit.model.alignment import Alignment, Alphabet
@@ -115,10 +116,14 @@ def _sequential(lines: list[str], sites: int, split: Splitter) -> Rows:
 
 def _nearest(lines: list[str], taxa: int, sites: int, splitters: Iterable[Splitter]) -> Rows:
     """The reading with the most sound rows, from which to say what is wrong."""
-    readings = []
+    readings, once = [], _named_once(lines, taxa)
     for split in splitters:
         firsts = enumerate(map(split, lines[:taxa]))
-        joined = ((name, "".join([rest, *lines[k + taxa :: taxa]])) for k, (name, rest) in firsts)
+        joined = ((name, "".join([rest, *once[k + taxa :: taxa]])) for k, (name, rest) in firsts)
         readings.append([(name, row.replace(" ", "")) for name, row in joined])
         readings.append(_sequential(lines, sites, split))
-    return max(readings, key=lambda rows: _sound(rows, sites))
+
+    def merit(rows: Rows) -> tuple[int, int]:
+        return _sound(rows, sites), _sound(rows, mode(len(row) for _, row in rows))
+
+    return max(readings, key=merit)

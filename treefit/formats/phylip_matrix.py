@@ -50,7 +50,7 @@ def _records(lines: list[str], taxa: int, header: str) -> list[str]:
     for starts in flush, worded:
         if len(starts) == taxa and starts[:1] == [0]:
             return [" ".join(lines[a:b]) for a, b in pairwise([*starts, len(lines)])]
-    rows = len(worded) or len(flush)
+    rows = max(len(worded), len(flush))
     raise InputError(f"the header says {taxa:,} taxa, but there are {rows:,} rows")
 
 

@@ -58,13 +58,17 @@ def text_layout(head: list[Row]) -> tuple[int, bool, int]:
 
     def is_point(cells: list[str]) -> bool:
         values = cells[len(cells) > 1 :]
-        return bool(cells[0]) and 2 * sum(map(is_number, values)) >= len(values)
+        return is_number(cells[0]) or (
+            bool(cells[0]) and 2 * sum(map(is_value, values)) >= len(values)
+        )
 
     candidates = [k for k, row in enumerate(head) if is_point(row.cells) and not is_comment(row)]
     if not candidates:
         raise InputError("holds no rows of numbers")
     width = mode(len(head[k].cells) for k in reversed(candidates))
-    start = next(k for k in candidates if 2 * len(head[k].cells) > width)
+    start = next(
+        k for k in candidates if 2 * len(head[k].cells) > width or is_number(head[k].cells[0])
+    )
     cells, later = head[start].cells, [head[k].cells for k in candidates if k > start]
     if later and _is_heading(cells, later):
         start += 1
@@ -79,10 +83,10 @@ def text_layout(head: list[Row]) -> tuple[int, bool, int]:
 
 def _is_heading(cells: list[str], later: list[list[str]]) -> bool:
     """Whether a row of numbers heads the columns: after a word like `id`, or counting from 0."""
-    if not all(map(is_value, cells[1:])) or _NAME_HEADING.fullmatch(cells[0].lower()):
+    if _NAME_HEADING.fullmatch(cells[0].lower()):
         return True
     if not is_value(cells[0]) and all(is_number(row[0]) for row in later) and len(later) > 1:
-        return len(cells) > 1 and "." not in "".join(cells[1:]) and "." in later[0][-1]
+        return not all(map(is_value, cells[1:]))
     counting = len(cells) > 1 and cells == [str(k) for k in range(len(cells))]
     if counting and not any(cell.lstrip("-").isdecimal() for row in later for cell in row):
         log.warning("the first row counts from 0, so it is taken as a header and not as a point")

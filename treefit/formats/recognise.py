@@ -43,7 +43,7 @@ def recognise(head: list[str], format: str | None = None) -> str:
     for pattern, name in _OPENINGS:
         if re.match(pattern, first, re.IGNORECASE):
             return name
-    if next((line for line in head if line[0] not in "#;"), "").lstrip().startswith(">"):
+    if next((line for line in head if line[0] not in "#;"), "").lstrip(" ").startswith(">"):
         return "fasta"
     numbers_follow = head[1:] and re.fullmatch(r"\s*\S+(\s+(NA|[-+.,\deE]*\d))+\s*", head[1])
     if re.fullmatch(r"\d+\s+\d+(\s+[A-Za-z]{1,2})*", first) and not numbers_follow:

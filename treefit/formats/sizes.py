@@ -42,13 +42,15 @@ def input_size(path: str | Path, format: str | None = None, points: bool = False
 
 def _from_opening(format: str, head: list[str], lines: Iterator[str]) -> Size | None:
     if format == "fasta":
-        taxa = sites = 0
+        taxa, sites = 0, [0, 0, 0]
         for line in lines:
             if line.lstrip().startswith(">"):
                 taxa += 1
-            elif taxa == 1:
-                sites += len("".join(line.split()))
-        return Size("alignment", taxa, sites)
+            elif taxa <= 2:
+                sites[taxa] += len("".join(line.split()))
+        # A3M has rows of unequal length, and may open with rows of annotation.
+        plain = sites[1] == sites[2] and not any(line.startswith(">ss_") for line in head)
+        return Size("alignment", taxa, sites[1]) if plain else None
     if format == "phylip-dist":
         return Size("matrix", phylip_matrix.read_header(head[0]), 0)
     if format.startswith(("phylip", "paml")):

@@ -2,6 +2,7 @@
 
 import csv
 import lzma
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -41,7 +42,8 @@ def blaming(path: str | Path) -> Iterator[None]:
 @contextmanager
 def open_text(path: str | Path) -> Iterator[IO[str]]:
     """Read UTF-8, compressed or not. `-` is standard input."""
-    with blaming(path), xopen(path, "rt", encoding="utf-8-sig", threads=0) as stream:
+    source = sys.stdin.buffer if str(path) == "-" else path
+    with blaming(path), xopen(source, "rt", encoding="utf-8-sig", threads=0) as stream:
         yield stream
 
 

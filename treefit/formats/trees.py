@@ -12,6 +12,8 @@ from treefit.formats.tokens import QUOTED, unquoted
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
 
+_TREE_NAME = re.compile(rf"\A(?:{QUOTED}|\[[^\]]*+\]|[^='\[(])*+=")
+
 
 def read_trees(path: str | Path) -> list[Tree]:
     """Every tree in a file, however deep. Names stay as written, underscores too."""
@@ -71,4 +73,4 @@ def _from_nexus(text: str) -> Iterator[Tree]:
         names |= zip(words[::2], words[1::2], strict=True)
         for keyword, rest in block.commands:
             if block.name == "trees" and keyword in ("tree", "utree"):
-                yield from parse_trees(rest, names)
+                yield from parse_trees(_TREE_NAME.sub("", rest), names)
