@@ -110,8 +110,6 @@ VARIANTS = [
     {"neighbours": 6},
     {"tolerance": 0.08},
     {"tolerance": 0.3},
-    {"steps": 0.0},
-    {"steps": 12.0},
     {"least_gain": 0.1},
     {"least_gain": 0.3},
     {"damaged_share": 0.0},

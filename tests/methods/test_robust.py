@@ -68,7 +68,7 @@ def test_a_large_matrix_is_mended_although_wrong_distances_pick_the_neighbours()
 
 def test_a_replacement_has_the_least_loss_by_the_four_point_condition():
     d = spoil(noisy_distances(14, 0, noise=0.02), 1)
-    near, rule = repair._nearest(d, 5), (0.01, repair.Tuning(tolerance=0.15))
+    near, tuning = repair._nearest(d, 5), repair.Tuning(tolerance=0.15)
     np.testing.assert_array_equal(near, np.argsort(d, axis=1, kind="stable")[:, 1:6])
 
     def loss(i, j, x):
@@ -77,13 +77,13 @@ def test_a_replacement_has_the_least_loss_by_the_four_point_condition():
             if len({i, j, k, m}) == 4:
                 one, other = d[i, k] + d[j, m], d[i, m] + d[j, k]
                 _, second, first = sorted([x + d[k, m], one, other])
-                misses.append(min(1, (first - second) / max(0.01, 0.15 * (one + other) / 4)))
+                misses.append(min(1, (first - second) / (0.15 * (one + other) / 4)))
         return np.mean(misses)
 
-    gains = repair._gains(d, near, np.take_along_axis(d, near, 1), np.arange(14), *rule)
+    gains = repair._gains(d, near, np.take_along_axis(d, near, 1), np.arange(14), tuning)
     assert gains.any()
     for i, j in np.argwhere(gains):
-        _, value = repair._best_value(d, near, i, j, *rule, np.empty((4, 25)))
+        _, value = repair._best_value(d, near, i, j, tuning, np.empty((4, 25)))
         assert gains[i, j] == pytest.approx(loss(i, j, d[i, j]) - loss(i, j, value))
         assert loss(i, j, value) <= min(loss(i, j, x) for x in np.linspace(0, d.max(), 200)) + 1e-9
 

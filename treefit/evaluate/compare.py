@@ -2,7 +2,6 @@
 
 import logging
 import math
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
@@ -89,16 +88,18 @@ class _Splits:
         self.inner = tree.nodes - tree.taxa - 1
         converted = tree.to_dendropy()
         converted.encode_bipartitions()
-        self.lengths: Counter[bytes] = Counter()
+        self.lengths: dict[bytes, float] = {}
         for node in converted.preorder_node_iter(lambda node: node.parent_node):
             mask = node.edge.bipartition.split_bitmask.to_bytes(tree.taxa // 8 + 1)
             length = math.nan if node.edge.length is None else node.edge.length
-            self.lengths[blake2b(mask, digest_size=16).digest()] += length
+            # The two branches of a tree with two leaves are one split.
+            split = blake2b(mask, digest_size=16).digest()
+            self.lengths[split] = self.lengths.get(split, 0) + length
 
     def against(self, other: "_Splits") -> dict[str, float | None]:
         ours, theirs = self.lengths, other.lengths
         rf = len(ours.keys() ^ theirs.keys())
-        changes = [abs(ours[split] - theirs[split]) for split in ours.keys() | theirs.keys()]
+        changes = [abs(ours.get(split, 0) - theirs.get(split, 0)) for split in ours | theirs]
         weighted, score = math.fsum(changes), math.hypot(*sorted(changes))
         rooted = None
         if self.clades is not None and other.clades is not None:

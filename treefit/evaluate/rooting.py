@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from treefit.model.arrays import Bools, Ints
+from treefit.model.arrays import Bools, Floats, Ints
 from treefit.model.names import listing, respell
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
@@ -91,10 +91,10 @@ def root_at_midpoint(tree: Tree) -> Tree:
 
 def ladderized(tree: Tree) -> Tree:
     """The same tree with each node's smaller clades first."""
-    return ordered_by(tree, (tree.layout.stop - tree.layout.start).astype(np.float64).tolist())
+    return ordered_by(tree, tree.layout.stop - tree.layout.start)
 
 
-def ordered_by(tree: Tree, key: Sequence[float]) -> Tree:
+def ordered_by(tree: Tree, key: Floats | Ints) -> Tree:
     """The same tree with each node's children in the order of their keys, ties as they were."""
     size = (tree.layout.stop - tree.layout.start).tolist()
     parent = tree.parent.tolist()

@@ -24,13 +24,13 @@ def clade_keys(tree: Tree) -> Keys:
 def split_keys(tree: Tree) -> Keys:
     """A key for the split at the branch above each node, the same from either side."""
     keys = clade_keys(tree)
-    return np.minimum(keys, keys[-1] - keys)
+    return np.asarray(np.minimum(keys, keys[-1] - keys))
 
 
 def smaller_side(tree: Tree) -> Ints:
     """The leaves on the smaller side of the branch above each node."""
     size = tree.layout.stop - tree.layout.start
-    return np.minimum(size, tree.taxa - size)
+    return np.asarray(np.minimum(size, tree.taxa - size))
 
 
 def inner_branches(tree: Tree) -> Ints:

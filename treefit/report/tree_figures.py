@@ -119,7 +119,7 @@ def _turned_towards(tree: Tree, model: Tree) -> Tree:
     row = dict(zip(model.names, model.layout.start.tolist(), strict=False))
     order, start, stop, _ = tree.layout
     sums = np.cumsum([0, *(row[tree.names[leaf]] for leaf in order)])
-    return ordered_by(tree, ((sums[stop] - sums[start]) / (stop - start)).tolist())
+    return ordered_by(tree, (sums[stop] - sums[start]) / (stop - start))
 
 
 def _branches(axes: Axes, tree: Tree, x: Floats, y: Floats, width: float) -> None:

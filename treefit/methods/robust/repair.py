@@ -26,11 +26,8 @@ class Tuning(NamedTuple):
 
     #: The nearest taxa to each end of a pair that make its quartets.
     neighbours: int = 10
-    #: A quartet's loss is its miss over a tolerance, and at most 1. The tolerance is this share of
-    #: the quartet's distances,
+    #: A quartet's loss is its miss over this share of its distances, and at most 1.
     tolerance: float = 0.15
-    #: and at least this many of the data's smallest steps, since a site may change twice.
-    steps: float = 6.0
     #: A distance is replaced if that lowers the mean loss of its quartets by more than this,
     least_gain: float = 0.2
     #: and changes it by more than this share.
@@ -45,8 +42,6 @@ class Tuning(NamedTuple):
 
 #: With fewer taxa, a contradiction cannot be pinned on one pair.
 FEWEST_TAXA = 6
-#: Equal counts give distances that differ by up to this share, because of missing sites.
-_BLUR = 0.02
 
 
 def repair(distances: Floats, tuning: Tuning) -> int:
@@ -59,14 +54,14 @@ def repair(distances: Floats, tuning: Tuning) -> int:
         return 0
     with Progress("checking distances", tuning.rounds * taxa) as progress:
         for round_ in range(tuning.rounds):
-            near, floor = _survey(distances, tuning)
-            cells, gains = _doubtful(distances, near, floor, tuning, progress)
+            near = _nearest(distances, tuning.neighbours)
+            cells, gains = _doubtful(distances, near, tuning, progress)
             clear = np.count_nonzero(gains > tuning.clear_gain)
             if round_ == 0 and clear < tuning.damaged_share * math.comb(taxa, 2):
                 tuning = tuning._replace(least_gain=tuning.clear_gain)
             # A wrong distance casts doubt on others too, but gains the most, so it goes first.
             cells = cells[np.argsort(-gains, kind="stable")]
-            count = _replace(distances, near, cells, floor, tuning)
+            count = _replace(distances, near, cells, tuning)
             if not count:
                 break
             replaced += count
@@ -78,18 +73,18 @@ def impute(distances: Floats, unknown: Bools, tuning: Tuning) -> None:
     cells = np.flatnonzero(np.tril(unknown, -1))
     eager = tuning._replace(least_gain=0.0, least_change=0.0)
     for _ in range(tuning.rounds if len(distances) >= FEWEST_TAXA else 0):
-        near, floor = _survey(distances, tuning)
-        _replace(distances, near, cells, floor, eager)
+        near = _nearest(distances, tuning.neighbours)
+        _replace(distances, near, cells, eager)
 
 
 def _doubtful(
-    distances: Floats, near: Ints, floor: float, tuning: Tuning, progress: Progress
+    distances: Floats, near: Ints, tuning: Tuning, progress: Progress
 ) -> tuple[Ints, Floats]:
     """The cells that would be replaced, each taken alone, and their gains."""
     reach = np.take_along_axis(distances, near, axis=1)
 
     def scan(rows: Ints) -> tuple[Ints, Floats]:
-        gains = _gains(distances, near, reach, rows, floor, tuning).ravel()
+        gains = _gains(distances, near, reach, rows, tuning).ravel()
         cells = np.flatnonzero(gains)
         return cells + rows[0] * len(distances), gains[cells]
 
@@ -101,21 +96,10 @@ def _doubtful(
     return np.concatenate(cells), np.concatenate(gains)
 
 
-def _survey(distances: Floats, tuning: Tuning) -> tuple[Ints, float]:
-    """Each taxon's neighbours, and the least tolerance.
-
-    A small step between a taxon's nearest distances is one substitution, where there are few.
-    """
-    near = _nearest(distances, min(tuning.neighbours, len(distances) - 1))
-    nearest = np.take_along_axis(distances, near, axis=1)
-    steps = np.diff(nearest)
-    steps = steps[steps > _BLUR * nearest[:, 1:]]
-    return near, tuning.steps * float(np.quantile(steps, 0.25)) if len(steps) else 0.0
-
-
 @kernel
 def _nearest(distances: Floats, count: int) -> Ints:
     """Each taxon's nearest others, nearest first, with ties to the lower number."""
+    count = min(count, len(distances) - 1)
     near = np.empty((len(distances), count), np.int64)
     for i in range(len(distances)):
         row, held = distances[i], 0
@@ -133,7 +117,7 @@ def _nearest(distances: Floats, count: int) -> Ints:
 
 @kernel
 def _best_value(
-    d: Floats, near: Ints, i: int, j: int, floor: float, tuning: Tuning, work: Floats
+    d: Floats, near: Ints, i: int, j: int, tuning: Tuning, work: Floats
 ) -> tuple[float, float]:
     """The gain from replacing D(i,j), or 0 if it is too small, and the value of least loss."""
     highs, lows, slopes, losses = work[0], work[1], work[2], work[3]
@@ -143,7 +127,7 @@ def _best_value(
             one, other = d[i, k] + d[j, m], d[i, m] + d[k, j]
             if k != j and m != i and k != m and one + other > 0:
                 high, low = max(one, other) - d[k, m], min(one, other) - d[k, m]
-                slope = 1 / max(floor, tuning.tolerance * (one + other) / 4)
+                slope = 4 / (tuning.tolerance * (one + other))
                 highs[count], lows[count], slopes[count], losses[count] = high, low, slope, 0
                 loss += min(1.0, abs(high - max(x, low)) * slope)
                 count += 1
@@ -164,9 +148,7 @@ def _best_value(
 
 
 @kernel
-def _gains(
-    d: Floats, near: Ints, reach: Floats, rows: Ints, floor: float, tuning: Tuning
-) -> Floats:
+def _gains(d: Floats, near: Ints, reach: Floats, rows: Ints, tuning: Tuning) -> Floats:
     """The gains left of the diagonal. `reach[j, t]` is `d[j, near[j, t]]`, kept close at hand."""
     width = near.shape[1]
     gains, work = np.zeros((len(rows), len(d))), np.empty((4, width**2))
@@ -182,17 +164,17 @@ def _gains(
                 if 2 * votes > width:
                     break
             else:
-                gains[row, j] = _best_value(d, near, i, j, floor, tuning, work)[0]
+                gains[row, j] = _best_value(d, near, i, j, tuning, work)[0]
     return gains
 
 
 @kernel
-def _replace(d: Floats, near: Ints, cells: Ints, floor: float, tuning: Tuning) -> int:
+def _replace(d: Floats, near: Ints, cells: Ints, tuning: Tuning) -> int:
     """Replace each distance that is still contradicted when its turn comes."""
     replaced, work = 0, np.empty((4, near.shape[1] ** 2))
     for cell in cells:
         i, j = cell // len(d), cell % len(d)
-        gain, value = _best_value(d, near, i, j, floor, tuning, work)
+        gain, value = _best_value(d, near, i, j, tuning, work)
         if gain > 0:
             d[i, j] = d[j, i] = value
             replaced += 1
