@@ -68,8 +68,8 @@ def test_cut_weights_against_the_exact_ones(monkeypatch):
     assert cuts.tight_cut_weights(rows, merges, edges.length, paper, "quick") == pytest.approx(
         exact
     )
-    monkeypatch.setattr(cuts, "STEPS", 1)
-    starved = cuts.tight_cut_weights(rows, merges, edges.length, paper, "quick")
+    monkeypatch.setattr(cuts, "STEPS", 3)
+    starved = cuts.tight_cut_weights(rows, merges, edges.length, paper, "thorough")
     assert (exact * (1 - 1e-12) <= starved).all()
     assert (exact * 1.01 < starved).any()
     assert (starved <= paper).all()
@@ -101,7 +101,7 @@ def test_one_bucket_keeps_every_shortcut():
 
 @pytest.mark.parametrize(("gamma", "hashes"), [(1, False), (2, False), (8, True)])
 def test_a_given_gamma_bounds_the_stretch(gamma, hashes, monkeypatch):
-    monkeypatch.setattr(spanner, "PAIRS_PER_REPETITION", 5)
+    monkeypatch.setattr(spanner, "PAIRS_PER_REPETITION", 0.3)
     points = Points(clustered(np.random.default_rng(2), 600))
     edges, repetitions = spanner.spanning_tree(points.values, Settings(gamma=gamma))
     assert (repetitions > 0) == hashes

@@ -24,17 +24,7 @@ def score(tree: Tree, source: DistanceSource) -> dict[str, Any]:
     or one has no positive path length. O(n^2) time and O(n) memory.
     """
     tree, taxon, dropped = _match(tree, source)
-    order, _, _, junction = tree.layout
-    depth, leaf_depth = tree.depth, tree.depth[order]
-
-    def add_up(strip: Strip) -> Floats:
-        totals, meeting = np.array([0, 0, 0, 0, 0, np.inf]), np.zeros(ROWS, np.int64)
-        for top, left, block in strip:
-            _add_block(block, top, left, junction, depth, leaf_depth, meeting, totals)
-        return totals
-
-    strips = list(map_strips(add_up, source, taxon[order], "scoring"))
-    pairs, l1, squares, linf, most, least = np.transpose(strips).tolist()
+    pairs, l1, squares, linf, most, least, _ = _totals(tree, source, taxon)
     return {
         "taxa": tree.taxa,
         "pairs": int(sum(pairs)),
@@ -45,6 +35,31 @@ def score(tree: Tree, source: DistanceSource) -> dict[str, Any]:
         "distortion": max(most) / min(least) if 0 < min(least) < np.inf else None,
         "dropped": dropped,
     }
+
+
+def error_in_norm(tree: Tree, source: DistanceSource, norm: float, scores: dict[str, Any]) -> float:
+    """The error under any norm, given the tree's `score`. All but three take a second pass."""
+    if norm in (1, 2, np.inf) or not scores["linf"]:
+        return float(scores[{1.0: "l1", 2.0: "l2"}.get(norm, "linf")])
+    tree, taxon, _ = _match(tree, source)
+    powers = _totals(tree, source, taxon, float(norm), scores["linf"])[-1]
+    return float(scores["linf"] * math.fsum(powers) ** (1 / norm))
+
+
+def _totals(
+    tree: Tree, source: DistanceSource, taxon: Ints, p: float = 0.0, unit: float = 0.0
+) -> list[list[float]]:
+    """Each of `_add_block`'s totals, strip by strip."""
+    order, _, _, junction = tree.layout
+    depth, leaf_depth = tree.depth, tree.depth[order]
+
+    def add_up(strip: Strip) -> list[float]:
+        totals, meeting = np.array([0, 0, 0, 0, 0, np.inf, 0]), np.zeros(ROWS, np.int64)
+        for top, left, block in strip:
+            _add_block(block, top, left, junction, depth, leaf_depth, meeting, p, unit, totals)
+        return list(map(float, totals))
+
+    return list(map(list, zip(*map_strips(add_up, source, taxon[order], "scoring"), strict=True)))
 
 
 def _match(tree: Tree, source: DistanceSource) -> tuple[Tree, Ints, list[str]]:
@@ -74,9 +89,14 @@ def _add_block(
     depth: Floats,
     leaf_depth: Floats,
     meeting: Ints,
+    p: float,
+    unit: float,
     totals: Floats,
 ) -> None:
     """Add the pairs right of the diagonal, with leaves numbered from left to right.
+
+    The totals are the pairs, the sum, the sum of squares and the largest of the residuals, the
+    largest and least T/D and, if p is given, the sum of (residual / unit)^p.
 
     Two leaves meet at the junction between them that has the highest number, which holds for
     negative branches too. `meeting` carries that node from one block of a strip to the next.
@@ -91,6 +111,8 @@ def _add_block(
                 residual = abs(path - d)
                 pairs, l1, squares = pairs + 1, l1 + residual, squares + residual * residual
                 linf = max(linf, residual)
+                if p:
+                    totals[6] += (residual / unit) ** p
                 if d > 0:
                     most, least = max(most, path / d), min(least, path / d)
         meeting[row] = node

@@ -90,11 +90,13 @@ def _insert(strip: Floats, top: int, pointer: Ints, length: Floats, edge: Ints) 
         for i in range(new):
             reach[i], link[i] = reach[i] if reach[i] < np.inf else np.inf, new * taxa + i
         for i in range(new):
-            d, e, after = reach[i], link[i], pointer[i]
+            d, e, after = reach[i], link[i], np.uint64(pointer[i])
             if _precedes(d, e, length[i], edge[i]):
                 d, e, length[i], edge[i], pointer[i] = length[i], edge[i], d, e, new
-            if _precedes(d, e, reach[after], link[after]):
-                reach[after], link[after] = d, e
+            # Written without a branch, which the processor could not predict.
+            old_d, old_e = reach[after], link[after]
+            reach[after] = min(d, old_d)
+            link[after] = old_e + (e - old_e) * _precedes(d, e, old_d, old_e)
         for i in range(new):
             if _precedes(length[pointer[i]], edge[pointer[i]], length[i], edge[i]):
                 pointer[i] = new
@@ -105,10 +107,11 @@ def _precedes(length: float, edge: int, other_length: float, other_edge: int) ->
     return (length < other_length) | ((length == other_length) & (edge < other_edge))
 
 
-def kruskal(edges: Edges, taxa: int) -> Edges:
-    """The minimum spanning tree of a connected graph, shortest edge first."""
-    ranked = edges.taken(np.argsort(edges.length, kind="stable"))
-    return ranked.taken(_unite(ranked.first, ranked.second, taxa)[0])
+def kruskal(edges: Edges, taxa: int) -> tuple[Edges, Merges]:
+    """The minimum spanning tree of a connected graph, shortest edge first, and its merges."""
+    rank = np.argsort(edges.length, kind="stable")
+    used, children, size = _unite(edges.first[rank], edges.second[rank], taxa)
+    return edges.taken(rank[used]), Merges(*_lay_out(children, size))
 
 
 def merges_of(tree: Edges) -> Merges:

@@ -74,8 +74,9 @@ def squared_distances(point: Floats, tile: Floats, out: Floats) -> None:
     whole = len(point) - len(point) % 4
     for k in range(0, whole, 4):
         p, q, r, s = point[k], point[k + 1], point[k + 2], point[k + 3]
+        a, b, c, d = tile[k], tile[k + 1], tile[k + 2], tile[k + 3]
         for j in range(len(out)):
-            w, x, y, z = tile[k, j] - p, tile[k + 1, j] - q, tile[k + 2, j] - r, tile[k + 3, j] - s
+            w, x, y, z = a[j] - p, b[j] - q, c[j] - r, d[j] - s
             out[j] = out[j] + w * w + x * x + y * y + z * z
     for k in range(whole, len(point)):
         p = point[k]

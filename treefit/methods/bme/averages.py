@@ -179,9 +179,9 @@ def _best_target(
                 queue[found], state[found, 0], state[found, 1] = y, total, (xb + carried[z]) / 2
                 found += 1
                 if total > best:
-                    # Gains on whole-number distances are dyadic, so none lies on a third.
-                    move[0], move[4] = int(np.floor(total / unit + 1 / 3)), y
-                    best = (move[0] + 2 / 3) * unit
+                    # The steps are at irrational places, where no gain from whole numbers lies.
+                    move[0], move[4] = int(np.floor(total / unit + 1 / np.pi)), y
+                    best = (move[0] + 1 - 1 / np.pi) * unit
         done = level_end
         if done == found:
             break

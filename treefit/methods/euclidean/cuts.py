@@ -16,7 +16,7 @@ from treefit.runtime.jit import kernel
 from treefit.runtime.progress import Progress
 from treefit.runtime.threads import map_threads
 
-#: Points in the smallest balls, and in the tiles that such a ball is read in.
+#: The most points in the smallest balls, and in the tiles that such a ball is read in.
 BALL, TILE = 1024, 64
 #: Tiles that a search may read for each point of the smaller cluster.
 STEPS = 48
@@ -45,12 +45,15 @@ def paper_cut_weights(points: Floats, merges: Merges) -> Floats:
 
 
 class Balls(NamedTuple):
-    """A ball round each run of rows that halving gives. Ball v's halves are 2v and 2v + 1."""
+    """Nested balls round runs of rows. Ball v's run is those of balls 2v and 2v + 1."""
 
     centre: Floats
     radius: Floats
     start: Ints
     stop: Ints
+    #: Each row's smallest ball, and the first tile of each of those balls.
+    ball_of: Ints
+    first_tile: Ints
     #: The points of each smallest ball from the outside in, `TILE` at a time, as columns.
     tiles: Floats
     #: The row of each point of a tile, and the distance of its outermost from the ball's centre.
@@ -66,7 +69,7 @@ def tight_cut_weights(
     A search that ends within its budget gives the exact cut weight, and any other gives a bound.
     Distortion is set by the edges with the most weight for their length, so those get more.
     """
-    balls = _enclose(points)
+    balls = _enclose(points, merges)
     lower, upper = np.zeros(len(known)), known.copy()
 
     def search(edges: Ints, enough: Floats, reserve: int) -> None:
@@ -87,22 +90,34 @@ def tight_cut_weights(
     return upper
 
 
-def _enclose(points: Floats) -> Balls:
-    count = len(points)
-    smallest = 1 << ((count - 1) // BALL).bit_length()
-    centre, radius, start, stop, outward = _measure(points, smallest)
-    rows = np.lexsort((-outward, np.arange(count) // BALL))
-    rows = np.pad(rows, (0, -count % TILE), mode="edge").reshape(-1, TILE)
+def _enclose(points: Floats, merges: Merges) -> Balls:
+    count, row = len(points), np.arange(len(points))
+    # A ball round parts of two clusters would be far wider than either, so runs end where they do.
+    sizeable, begins = merges.stop - merges.middle >= 2 * TILE, np.zeros(count + 1, np.bool_)
+    begins[merges.middle[sizeable]] = begins[merges.stop[sizeable]] = True
+    place = row - np.maximum.accumulate(row * begins[:-1])
+    ball_starts, tile_starts = row[place % BALL == 0], row[place % TILE == 0]
+    smallest = 1 << (len(ball_starts) - 1).bit_length()
+    ends = np.pad(ball_starts, (0, smallest + 1 - len(ball_starts)), constant_values=count)
+    centre, radius, start, stop, outward = _measure(points, ends)
+    ball_of = smallest - 1 + np.cumsum(place % BALL == 0)
+    tile_ends = np.append(tile_starts[1:], count)
+    cells = np.minimum(tile_starts[:, None] + np.arange(TILE), tile_ends[:, None] - 1)
+    rows = np.lexsort((-outward, ball_of))[cells]
     tiles = np.ascontiguousarray(points[rows].transpose(0, 2, 1))
-    return Balls(centre, radius, start, stop, tiles, rows, outward[rows[:, 0]])
+    first_tile = np.searchsorted(tile_starts, ends)
+    return Balls(centre, radius, start, stop, ball_of, first_tile, tiles, rows, outward[rows[:, 0]])
 
 
 @kernel
-def _measure(points: Floats, smallest: int) -> tuple[Floats, Floats, Ints, Ints, Floats]:
+def _measure(points: Floats, ends: Ints) -> tuple[Floats, Floats, Ints, Ints, Floats]:
     """The balls round the runs' means, and each point's distance from its smallest ball's."""
-    count, dimensions = points.shape
+    (count, dimensions), smallest = points.shape, len(ends) - 1
     centre, radius = np.zeros((2 * smallest, dimensions)), np.zeros(2 * smallest)
-    start, stop, outward = np.full(2 * smallest, 0), np.full(2 * smallest, count), np.zeros(count)
+    start, stop, outward = np.full(2 * smallest, 0), np.full(2 * smallest, 0), np.zeros(count)
+    for v in range(2 * smallest - 1, 0, -1):
+        start[v] = ends[v - smallest] if v >= smallest else start[2 * v]
+        stop[v] = ends[v - smallest + 1] if v >= smallest else stop[2 * v + 1]
     for v in range(1, 2 * smallest):
         mean, run = centre[v], points[start[v] : stop[v]]
         for i in range(len(run)):
@@ -113,12 +128,6 @@ def _measure(points: Floats, smallest: int) -> tuple[Floats, Floats, Ints, Ints,
         for i in range(start[v], stop[v]):
             outward[i] = np.sqrt(squared_distance(points[i], mean))
             radius[v] = max(radius[v], outward[i])
-        if v < smallest:
-            first = 2 * v + 1
-            while first < smallest:
-                first *= 2
-            start[2 * v], stop[2 * v + 1] = start[v], stop[v]
-            stop[2 * v] = start[2 * v + 1] = min((first - smallest) * BALL, count)
     return centre, radius, start, stop, outward
 
 
@@ -142,22 +151,28 @@ def _search(
     for edge in edges:
         start, middle, stop = merges.start[edge], merges.middle[edge], merges.stop[edge]
         if middle - start <= TILE:
-            lower[edge] = upper[edge] = _farthest(points[start:middle], points[middle:stop])
+            for i in range(middle, stop):
+                lower[edge] = max(lower[edge], _farthest(points[i], points[start:middle])[1])
+            upper[edge] = lower[edge]
             continue
-        top, last = smallest + start // BALL, smallest + (middle - 1) // BALL
+        top, last = balls.ball_of[start], balls.ball_of[middle - 1]
         while top != last:
             top, last = top // 2, last // 2
         farthest = bound = lower[edge]
         budget = reserve + steps * (stop - middle)
-        for i in range(middle, stop):
-            point, budget = points[i], budget + steps
+        # A good bound at the outset spares most of the later searches.
+        likeliest, _ = _farthest(points[start], points[middle:stop])
+        for i in range(stop - middle):
+            point, budget = points[middle + (likeliest - i) % (stop - middle)], budget + steps
             heap.clear()
             heap.append((-np.inf, top))
             while heap and -heap[0][0] > max(bound, enough[edge]) and budget > 0:
                 outer, v = heapq.heappop(heap)
                 if v >= smallest:
-                    farthest, read = _read_ball(point, balls, v, start, middle, farthest, squares)
-                    bound, budget = max(bound, farthest), budget - read
+                    found, read = _read_ball(point, balls, v, start, middle, bound, squares)
+                    if found > bound:
+                        farthest = bound = found
+                    budget -= read
                     continue
                 for w in 2 * v, 2 * v + 1:
                     if balls.start[w] < middle and balls.stop[w] > start:
@@ -176,20 +191,23 @@ def _read_ball(
 ) -> tuple[float, int]:
     """Raise `farthest` by the ball's rows from start to stop. Also count the tiles read."""
     to_centre, most = np.sqrt(squared_distance(point, balls.centre[v])), farthest * farthest
-    first = tile = balls.start[v] // TILE
-    while tile * TILE < balls.stop[v] and to_centre + balls.shell[tile] > farthest:
+    k = v - len(balls.radius) // 2
+    tile = balls.first_tile[k]
+    while tile < balls.first_tile[k + 1] and to_centre + balls.shell[tile] > farthest:
         squared_distances(point, balls.tiles[tile], squares)
         for j in range(TILE):
             if squares[j] > most and start <= balls.rows[tile, j] < stop:
                 most, farthest = squares[j], np.sqrt(squares[j])
         tile += 1
-    return farthest, tile - first
+    return farthest, tile - balls.first_tile[k]
 
 
 @kernel
-def _farthest(these: Floats, those: Floats) -> float:
-    most = 0.0
-    for i in range(len(these)):
-        for j in range(len(those)):
-            most = max(most, squared_distance(these[i], those[j]))
-    return float(np.sqrt(most))
+def _farthest(point: Floats, others: Floats) -> tuple[int, float]:
+    """The farthest of the other points, and its distance."""
+    which, most = 0, 0.0
+    for i in range(len(others)):
+        square = squared_distance(point, others[i])
+        if square > most:
+            which, most = i, square
+    return which, float(np.sqrt(most))

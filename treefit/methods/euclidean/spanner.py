@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from treefit.methods.spanning import Edges, kruskal, merges_of, minimum_spanning_tree
+from treefit.methods.spanning import Edges, kruskal, minimum_spanning_tree
 from treefit.model.arrays import Floats, Ints
 from treefit.model.points import Points, squared_distance, squared_distances
 from treefit.model.settings import Settings
@@ -22,18 +22,22 @@ from treefit.runtime.threads import map_threads
 
 log = logging.getLogger(__name__)
 
-REPETITIONS = {"quick": 12, "normal": 32, "thorough": 128}
+#: Repetitions for up to 16 dimensions. With more, a pair is cut apart sooner, so the number grows
+#: with the dimension, up to fourfold, until a batch improves no more than `SETTLED` of the tree.
+REPETITIONS = {"quick": 16, "normal": 32, "thorough": 128}
+SETTLED = 0.005
 #: A bucket of at most this many points gives all its pairs.
 BUCKET = 128
 #: The chance that the stretch exceeds a given gamma.
 RISK = 0.01
-#: One repetition under a given gamma takes about as long as this many pairs for each point.
-PAIRS_PER_REPETITION = 100
+#: A repetition under a given gamma takes about as long as this many pairs for each coordinate.
+PAIRS_PER_REPETITION = 6
 
-#: While the tree is rough most edges improve it, so the first repetitions take smaller buckets.
-_FIRST_BUCKETS = 4, 16, 64
+#: Nearly any edge improves a rough tree. So that few are kept, the first repetitions take small
+#: buckets, and no edge longer than this share of the tree's.
+_WARM_UP = (8, 0.5), (16, 0.9), (32, 0.99), (32, 1.0)
 #: Repetitions that run side by side, against the same tree.
-_BATCH = 4
+_BATCH = 8
 
 
 def spanning_tree(points: Floats, settings: Settings) -> tuple[Edges, int]:
@@ -42,34 +46,39 @@ def spanning_tree(points: Floats, settings: Settings) -> tuple[Edges, int]:
     A repetition takes O(d n log n) time. Given a gamma, no edge on the path between two points is
     longer than gamma times their distance, except with probability `RISK`.
     """
-    count, gamma = len(points), settings.gamma
-    repetitions = REPETITIONS[settings.effort]
+    (count, dimensions), gamma = points.shape, settings.gamma
+    fewest = REPETITIONS[settings.effort]
+    most = fewest * min(max(16, dimensions), 64) // 16
     if gamma is not None:
         needed = proven_repetitions(count, gamma)
-        if needed * PAIRS_PER_REPETITION > count:
+        if needed * PAIRS_PER_REPETITION * dimensions > count / 2:
             log.info(f"at gamma {gamma:g}, comparing all pairs is less work than hashing")
             return minimum_spanning_tree(Points(points), np.arange(count)), 0
-        repetitions = math.ceil(needed)
-
-    def repetition(number: int, laid_out: Floats, gaps: Floats, bucket: int) -> tuple[Ints, Edges]:
-        rng = np.random.default_rng([settings.seed, number])
-        return _hash(laid_out, gaps, bucket, gamma is not None, rng)
+        fewest = most = math.ceil(needed)
+    rng = np.random.default_rng(settings.seed)
 
     # The first tree is a path through the buckets. Lengths stay squared until the end.
-    path, _ = repetition(repetitions, points, np.zeros(count), 2)
-    tree = kruskal(Edges(path[:-1], path[1:], _steps(points, path)), count)
-    batches = [(range(k, k + 1), bucket) for k, bucket in enumerate(_FIRST_BUCKETS)]
-    rest = range(len(batches), repetitions)
-    batches += [(rest[k : k + _BATCH], BUCKET) for k in range(0, len(rest), _BATCH)]
-    with Progress("hashing", repetitions) as progress:
-        for numbers, bucket in batches:
-            order, *_, gap = merges_of(tree)
-            gaps = np.append(0.0, tree.length[gap])
-            run = partial(repetition, laid_out=points[order], gaps=gaps, bucket=bucket)
-            found = [Edges(order[a], order[b], d) for _, (a, b, d) in map_threads(run, numbers)]
-            tree = kruskal(Edges.joined([tree, *found]), count)
-            progress.advance(len(numbers))
-    return tree._replace(length=np.sqrt(tree.length)), repetitions
+    path, _ = _hash(points, np.zeros(count), 2, False, rng)
+    tree, merges = kruskal(Edges(path[:-1], path[1:], _steps(points, path)), count)
+
+    def repair(repetitions: int, bucket: int, longest: float, isotropic: bool) -> int:
+        nonlocal tree, merges
+        order, gaps = merges.order, np.append(0.0, np.minimum(tree.length[merges.gap], longest))
+        repeat = partial(_hash, points[order], gaps, bucket, isotropic)
+        runs = map_threads(repeat, rng.spawn(repetitions))
+        found = Edges.joined([Edges(order[a], order[b], squares) for _, (a, b, squares) in runs])
+        tree, merges = kruskal(Edges.joined([tree, found]), count)
+        progress.advance(repetitions)
+        return len(found.length)
+
+    with Progress("hashing", len(_WARM_UP) + most) as progress:
+        for bucket, share in _WARM_UP:
+            repair(1, bucket, tree.length[int(share * (count - 2))], isotropic=False)
+        done = improved = 0
+        while done < fewest or (done < most and improved > SETTLED * count):
+            batch = min(_BATCH, max(2, done), most - done)
+            improved, done = repair(batch, BUCKET, np.inf, gamma is not None), done + batch
+    return tree._replace(length=np.sqrt(tree.length)), done
 
 
 def proven_repetitions(count: int, gamma: float) -> float:
