@@ -1,6 +1,8 @@
 """What is to be fitted, and the error of a tree."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,6 +33,11 @@ class Problem:
     def taxa(self) -> int:
         return len(self.names)
 
+    @cached_property
+    def scale(self) -> float:
+        """The largest distance, or 1 if all are 0."""
+        return float(self.distances.max()) or 1.0
+
     def dense_weights(self) -> Floats:
         """The weights as a square matrix, also where all are 1."""
         return 1 - np.eye(self.taxa) if self.weights is None else self.weights
@@ -48,10 +55,31 @@ class Problem:
                 largest, total = _add_powers(residuals, weights, self.norm, largest, total)
         return largest if self.norm == np.inf else float(largest * (total / 2) ** (1 / self.norm))
 
+    def magnitude(self) -> float:
+        """The norm of the distances themselves: the error of a tree with no length."""
+        parent = np.append(np.full(self.taxa, self.taxa), -1)
+        return self.error(Tree(self.names, parent, np.zeros(len(parent))))
+
     def allows(self, tree: Tree) -> bool:
         """Whether the tree meets every limit."""
-        limits = self.limits
-        return limits is None or not limits.broken(tree.between(limits.first, limits.second)).any()
+        return self._shortfall(tree) == 0
+
+    def rank(self, tree: Tree, error: float | None = None) -> tuple[float, float]:
+        """A key that orders trees by how far they miss the limits, then by error.
+
+        Errors that differ by rounding alone tie, so that the input's scale decides nothing.
+        """
+        mantissa, exponent = math.frexp((self.error(tree) if error is None else error) / self.scale)
+        return self._shortfall(tree), math.ldexp(
+            round(mantissa * 2**30), exponent - 30
+        ) * self.scale
+
+    def _shortfall(self, tree: Tree) -> float:
+        if (limits := self.limits) is None:
+            return 0.0
+        paths = tree.between(limits.first, limits.second)
+        misses = np.abs(paths - paths.clip(limits.lower, limits.upper))
+        return float(misses[limits.broken(paths)].sum())
 
 
 @kernel

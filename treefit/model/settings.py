@@ -10,6 +10,9 @@ Effort = Literal["quick", "normal", "thorough"]
 Objective = Literal["additive", "ratio"]
 CutWeights = Literal["tight", "paper"]
 
+#: Each effort's work, as a multiple of the normal one's.
+WORK: dict[Effort, float] = {"quick": 0.2, "normal": 1, "thorough": 8}
+
 Item = TypeVar("Item")
 
 

@@ -3,20 +3,57 @@
 Fast-math stays off: it reorders sums, and results would then depend on the processor.
 """
 
+import fcntl
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the interpreter lock."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    try:
+        dispatcher.enable_caching()
+    except RuntimeError:
+        _warn_uncached()
+    else:
+        _compile_in_turn(dispatcher)
+    return cast(Function, dispatcher)
+
+
+def _compile_in_turn(dispatcher: Any) -> None:
+    """Let one process at a time compile a kernel; the others then find it in the cache.
+
+    numba's cache index has no lock, so racing nodes could file one processor's code under another.
+    """
+    compile_now = dispatcher.compile
+    lock = Path(dispatcher.stats.cache_path, f"{dispatcher.__module__}.{dispatcher.__name__}.lock")
+
+    def compile_locked(signature: object) -> object:
+        # numba's own lock comes first, or two threads could each wait for the other's.
+        with global_compiler_lock, lock.open("a") as file:
+            with suppress(OSError):  # Some cluster file systems have no locks.
+                fcntl.flock(file, fcntl.LOCK_EX)
+            return compile_now(signature)
+
+    dispatcher.compile = compile_locked
+
+
+@cache
+def _warn_uncached() -> None:
+    logging.getLogger(__name__).warning(
+        "no folder for compiled kernels can be written, so every run compiles them again; "
+        "set NUMBA_CACHE_DIR to one that can"
+    )
 
 
 @cache

@@ -1,0 +1,89 @@
+"""From a matrix and a user's choices to the problem that methods and bounds share."""
+
+from typing import get_args
+
+import numpy as np
+
+from treefit.distance.source import AlignmentDistances
+from treefit.model.arrays import Bools, Floats
+from treefit.model.limits import Limits
+from treefit.model.matrix import DistanceMatrix
+from treefit.model.names import listing, respell
+from treefit.model.problem import Problem
+from treefit.model.settings import Shape
+from treefit.model.undefined import estimate_undefined, require_connected
+from treefit.runtime.errors import InputError
+from treefit.runtime.threads import using_threads
+
+#: A matrix of weights, or the power k in weights of 1 / D^k.
+Weights = DistanceMatrix | float | None
+
+
+def as_matrix(source: AlignmentDistances | DistanceMatrix, threads: int | None) -> DistanceMatrix:
+    """All of an input's distances at once."""
+    with using_threads(threads):
+        return source if isinstance(source, DistanceMatrix) else source.matrix()
+
+
+def make_problem(
+    matrix: DistanceMatrix,
+    shape: Shape = "tree",
+    norm: float = 1,
+    weights: Weights = None,
+    limits: Limits | None = None,
+) -> Problem:
+    """The problem, with taxa sorted by name so that their order in a file never matters.
+
+    `limits` numbers the taxa as the matrix does.
+    """
+    if shape not in get_args(Shape):
+        raise InputError(f"the shape must be 'tree' or 'ultrametric', not {shape!r}")
+    if not float(norm) >= 1:
+        raise InputError(f"the norm must be at least 1, or inf, not {norm}")
+    if matrix.taxa < 2:
+        raise InputError("a tree needs at least two taxa")
+    order = np.array(sorted(range(matrix.taxa), key=matrix.names.__getitem__))
+    names = tuple(matrix.names[taxon] for taxon in order)
+    in_order = names == matrix.names
+    distances = matrix.values if in_order else matrix.block(order, order)
+    defined = np.isfinite(distances)
+    complete = bool(defined.all())
+    if not complete:
+        way_out = "remove them, or use a model that defines more pairs (--model p, --min-overlap 1)"
+        require_connected(defined, names, "defined distance", way_out)
+        distances = distances.copy() if in_order else distances
+        estimate_undefined(distances)
+    pair_weights = None
+    if weights is not None or not complete:
+        pair_weights = _pair_weights(weights, names, distances, defined)
+        pair_weights *= defined
+        np.fill_diagonal(pair_weights, 0)
+    if isinstance(weights, DistanceMatrix) and pair_weights is not None:
+        require_connected(
+            pair_weights > 0, names, "weight above 0", "give one of its pairs a weight"
+        )
+    if limits is not None:
+        limits = limits.renumbered(np.argsort(order)) if len(limits.first) else None
+    return Problem(names, distances, shape, float(norm), pair_weights, limits)
+
+
+def _pair_weights(
+    weights: Weights, names: tuple[str, ...], distances: Floats, defined: Bools
+) -> Floats:
+    if weights is None:
+        return np.ones_like(distances)
+    if isinstance(weights, DistanceMatrix):
+        index = {name: at for at, name in enumerate(respell(weights.names, names))}
+        if missing := [name for name in names if name not in index]:
+            raise InputError(f"the weights lack {listing(missing)}")
+        rows = np.array([index[name] for name in names])
+        values = weights.block(rows, rows)
+        if len(blank := np.argwhere(~np.isfinite(values) & defined)):
+            a, b = (names[taxon] for taxon in blank[0])
+            raise InputError(f"the weights have no value for {a!r} and {b!r}; give 0 to ignore it")
+        return np.nan_to_num(values, copy=False, posinf=0)
+    if not 0 <= weights < np.inf:
+        raise InputError(f"the power of 1/D in the weights must be 0 or more, not {weights}")
+    # A distance of 0 weighs as the smallest one above 0 does.
+    smallest = distances.min(where=defined & (distances > 0), initial=np.inf)
+    return np.maximum(distances, smallest if smallest < np.inf else 1) ** -float(weights)

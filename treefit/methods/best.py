@@ -1,0 +1,48 @@
+"""The lowest error that a search finds from every other method's tree."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+
+from treefit.methods.registry import METHODS
+from treefit.methods.result import Result
+from treefit.model.problem import Problem
+from treefit.model.settings import Settings
+from treefit.model.tree import Tree
+from treefit.polish.searching import search_from
+from treefit.runtime.errors import InputError
+from treefit.runtime.stopping import stop_requested
+
+log = logging.getLogger(__name__)
+
+#: The starts, quickest first, and the most taxa at which each is worth its time.
+STARTS = {"nj": 50_000, "upgma": 50_000, "bme": 50_000, "fkw": 3_000, "pivot": 1_000, "lp": 50}
+
+
+def fit(
+    problem: Problem,
+    settings: Settings,
+    starts: Mapping[str, Tree] | None = None,
+    bound: float | None = None,
+) -> Result:
+    """Search from the given trees, or else from those of the methods that suit the size."""
+    starts = starts or _starts(problem, settings)
+    tree, winner = search_from(problem, starts, settings, bound)
+    return Result(tree, {"start": winner, "starts": list(starts)})
+
+
+def _starts(problem: Problem, settings: Settings) -> dict[str, Tree]:
+    """The search does the fine work, so each method runs one step below the effort asked."""
+    settings = Settings(settings.seed, "normal" if settings.effort == "thorough" else "quick")
+    trees: dict[str, Tree] = {}
+    for name, most in STARTS.items():
+        if problem.taxa > most or (trees and stop_requested()):
+            continue
+        method = METHODS[name]
+        shape = problem.shape if problem.shape in method.shapes else method.shapes[0]
+        limits = problem.limits if method.constrained else None
+        try:
+            trees[name] = method.fit(replace(problem, shape=shape, limits=limits), settings).tree
+        except InputError as reason:
+            log.debug("no start from %s: %s", name, reason)
+    return trees

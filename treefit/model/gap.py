@@ -1,0 +1,15 @@
+"""How far an error is from its lower bound."""
+
+from treefit.model.problem import Problem
+
+#: An error below this share of the distances' own norm is 0, to the precision of the solvers.
+EXACT = 1e-9
+
+
+def gap(error: float, bound: float | None, problem: Problem) -> float | None:
+    """error / bound - 1. It is 0 for an exact fit, and None without a bound above 0."""
+    if bound is None:
+        return None
+    if error <= EXACT * problem.magnitude():
+        return 0.0
+    return error / bound - 1 if bound > 0 else None

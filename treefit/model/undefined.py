@@ -1,0 +1,71 @@
+"""Values for undefined pairs, for the methods that need a full matrix. They carry no weight."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from treefit.model.arrays import Bools, Floats, Ints
+from treefit.model.names import listing
+from treefit.runtime.errors import InputError
+from treefit.runtime.jit import kernel
+from treefit.runtime.threads import map_threads
+
+
+def require_connected(known: Bools, names: Sequence[str], what: str, way_out: str) -> None:
+    """Refuse taxa, or groups of them, that no known pair ties to the rest."""
+    group = _groups(known)
+    apart = np.flatnonzero(group != np.bincount(group).argmax())
+    if len(apart):
+        strays = listing([names[taxon] for taxon in apart])
+        raise InputError(f"no {what} joins {strays} to the other taxa; {way_out}")
+
+
+def estimate_undefined(values: Floats) -> None:
+    """Fill a connected matrix in place, in O(n) for each undefined pair.
+
+    The estimate is the middle of the range that the triangle inequality leaves through third
+    taxa, in rounds where a pair has none. A saturated pair gets at least the largest distance.
+    """
+    saturated = np.isinf(values)
+    values[saturated] = np.nan
+    largest = np.nanmax(values)
+    while len(rows := np.flatnonzero(np.isnan(values).any(axis=1))):
+        for row, (columns, middles) in zip(
+            rows, list(map_threads(lambda row: _middles(values, row), rows)), strict=True
+        ):
+            values[row, columns] = values[columns, row] = middles
+    np.maximum(values, largest, out=values, where=saturated)
+
+
+def _middles(values: Floats, row: int) -> tuple[Ints, Floats]:
+    columns = np.flatnonzero(np.isnan(values[row, :row]))
+    return columns, _triangle_middles(values, row, columns)
+
+
+@kernel
+def _triangle_middles(values: Floats, i: int, columns: Ints) -> Floats:
+    middles = np.empty(len(columns))
+    for at, j in enumerate(columns):
+        low, high = 0.0, np.inf
+        for k in range(len(values)):
+            a, b = values[i, k], values[j, k]
+            low = abs(a - b) if abs(a - b) > low else low
+            high = a + b if a + b < high else high
+        middles[at] = (low + high) / 2 if high < np.inf else np.nan
+    return middles
+
+
+@kernel
+def _groups(known: Bools) -> Ints:
+    group, stack = np.full(len(known), -1), np.empty(len(known), np.int64)
+    for seed in range(len(known)):
+        if group[seed] >= 0:
+            continue
+        group[seed], stack[0], size = seed, seed, 1
+        while size:
+            size -= 1
+            i = stack[size]
+            for j in range(len(known)):
+                if known[i, j] and group[j] < 0:
+                    group[j], stack[size], size = seed, j, size + 1
+    return group

@@ -1,0 +1,163 @@
+"""Topology search: independent chains of shaken descents, of which the lowest error wins."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from treefit.model.merging import merge_identical
+from treefit.model.problem import Problem
+from treefit.model.sandwich import minimax
+from treefit.model.settings import WORK, Settings
+from treefit.model.tree import Tree
+from treefit.polish.descent import STEEPEST, Descent, Landscape
+from treefit.polish.limits import within_limits
+from treefit.polish.refitting import conformed, refit
+from treefit.polish.topology import Topology, fingerprint
+from treefit.runtime.progress import Progress
+from treefit.runtime.stopping import stop_requested
+from treefit.runtime.threads import map_threads
+
+#: Up to this many taxa, every local optimum is judged with its optimal lengths.
+MOST_TAXA_JUDGED = 30
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Work is counted in sweeps, each of which tries to move every subtree."""
+
+    chains: int
+    sweeps_per_chain: int
+    sweeps_per_descent: int
+
+    @classmethod
+    def of(cls, problem: Problem, settings: Settings) -> "Budget":
+        taxa = problem.taxa
+        sweeps = WORK[settings.effort] * min(150 * taxa, 3000, 1500 * (500 / taxa) ** 1.3)
+        if problem.norm == 2 and problem.shape == "tree":  # It has far fewer local optima.
+            sweeps /= 3
+        chains = max(1, min(int(2 * WORK[settings.effort]), int(sweeps // 40)))
+        per_chain = max(8, int(sweeps / chains))
+        return cls(chains, per_chain, min(20 if taxa <= 150 else 40, per_chain))
+
+
+class Found(NamedTuple):
+    """A tree, and the name of the start that led to it."""
+
+    tree: Tree
+    start: str
+
+
+class _Step(NamedTuple):
+    rank: tuple[float, float]
+    topology: Topology
+    start: str
+    #: The tree with its optimal lengths, if it was judged by them.
+    judged: Tree | None
+
+
+def search(problem: Problem, tree: Tree, settings: Settings) -> Tree:
+    """The best tree found from one start."""
+    return search_from(problem, {"": tree}, settings).tree
+
+
+def search_from(
+    problem: Problem, starts: Mapping[str, Tree], settings: Settings, bound: float | None = None
+) -> Found:
+    """The best tree found, which is no worse than any start. The bound is only for display.
+
+    It may break the limits, if the problem's shape is a tree.
+    """
+    merged = merge_identical(problem)
+    shrunk = [Found(merged.shrink(tree), name) for name, tree in starts.items()]
+    found = _candidates(merged.problem, shrunk, settings, bound)
+    whole = (Found(merged.expand(tree).tidy(), name) for tree, name in found)
+    return min(whole, key=lambda one: problem.rank(one.tree))
+
+
+def _candidates(
+    problem: Problem, starts: Sequence[Found], settings: Settings, bound: float | None
+) -> list[Found]:
+    """The best start, and the outcome of each chain in this part of the work."""
+    if problem.shape == "ultrametric" and problem.norm == np.inf:
+        _, joins = minimax(problem)  # This optimum needs no search.
+        return [Found(refit(problem, Tree.from_linkage(joins, problem.names)), "fkw")]
+    given = [Found(conformed(problem, tree), name) for tree, name in starts]
+    if problem.taxa <= 3 and problem.shape == "tree":
+        return [Found(refit(problem, given[0].tree), given[0].start)]
+    if problem.shape == "ultrametric" and problem.limits is not None:
+        given = [Found(within_limits(problem, tree), name) for tree, name in given]
+    given.sort(key=lambda found: problem.rank(found.tree))
+    landscape, budget = Landscape(problem), Budget.of(problem, settings)
+    chains = settings.share(range(budget.chains))
+    with Progress("search", len(chains) * budget.sweeps_per_chain) as progress:
+
+        def run(number: int) -> Found:
+            own = given[number % len(given) :: budget.chains]
+            rng = np.random.default_rng([settings.seed, number])
+            return _Chain(landscape, budget, rng, progress, bound).run(own)
+
+        return [given[0], *map_threads(run, chains)]
+
+
+class _Chain:
+    """Descend from each start, then shake the best tree and descend again until the work is done."""
+
+    def __init__(
+        self,
+        landscape: Landscape,
+        budget: Budget,
+        rng: np.random.Generator,
+        progress: Progress,
+        bound: float | None,
+    ) -> None:
+        self.landscape, self.problem, self.rng = landscape, landscape.problem, rng
+        self.progress, self.bound = progress, bound
+        self.left, self.sweeps = budget.sweeps_per_chain, budget.sweeps_per_descent
+        self.seen: set[int] = set()
+        self.best: _Step | None = None
+        # A descent's own error misleads where it ignores limits or stands in for a steeper norm.
+        problem = self.problem
+        self.judges = (
+            problem.taxa <= MOST_TAXA_JUDGED
+            or problem.limits is not None
+            or problem.norm > STEEPEST
+        )
+
+    def run(self, starts: Sequence[Found]) -> Found:
+        descent = Descent(self.landscape, self.rng, self._spend)
+        for tree, name in starts[: max(1, self.left // (2 * self.sweeps))]:
+            topology = self.landscape.topology(tree)
+            if self.judges:
+                self._consider(math.inf, topology, name)
+            self._consider(*descent.run(topology, self.sweeps), name)
+        assert self.best is not None
+        while self.left >= self.sweeps and not stop_requested():
+            shake, left = float(self.rng.choice([0.5, 1, 2, 4, 8, 16])), self.left
+            self._consider(*descent.run(self.best.topology, self.sweeps, shake), self.best.start)
+            if left == self.left:  # The fit is exact, so no sweep was made.
+                break
+        del descent
+        _, topology, name, judged = self.best
+        return Found(judged or refit(self.problem, self.landscape.tree(topology)), name)
+
+    def _consider(self, error: float, topology: Topology, start: str) -> None:
+        step = _Step((0.0, error), topology, start, None)
+        if self.judges:
+            key = fingerprint(topology, self.landscape.rooted)
+            if key in self.seen:
+                return
+            self.seen.add(key)
+            tree = refit(self.problem, self.landscape.tree(topology))
+            step = _Step(self.problem.rank(tree), self.landscape.topology(tree), start, tree)
+            self._spend(200 if self.problem.norm == np.inf else 10 + self.problem.taxa // 10)
+        if self.best is None or step.rank < (self.best.rank[0], self.best.rank[1] * (1 - 1e-9)):
+            self.best = step
+
+    def _spend(self, sweeps: int) -> None:
+        self.left -= sweeps
+        notes = [] if self.best is None else [f"error {self.best.rank[1]:.6g}"]
+        notes += [] if self.bound is None else [f"bound {self.bound:.6g}"]
+        self.progress.advance(sweeps, ", ".join(notes))

@@ -1,0 +1,171 @@
+"""A binary tree that the search rearranges in place."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from treefit.model.arrays import Floats, Ints
+from treefit.model.tree import Tree
+from treefit.runtime.jit import kernel
+
+
+class Topology(NamedTuple):
+    """Nodes 0..n-1 are the leaves. `order` is a preorder, in which v and its descendants take
+    `span[v]` places from `place[v]`.
+
+    `value` is the length above a node or, in an ultrametric, the distance between leaves that
+    meet there. An unrooted tree hangs from a leaf, by a root at distance 0 from that leaf.
+    """
+
+    parent: Ints
+    children: Ints
+    value: Floats
+    order: Ints
+    place: Ints
+    span: Ints
+
+    def copy(self) -> "Topology":
+        return Topology(*(array.copy() for array in self))  # type: ignore[arg-type]
+
+
+def from_tree(tree: Tree, unit: float) -> Topology:
+    """Resolve multifurcations by branches of length 0, and measure in `unit`s."""
+    nodes = 2 * tree.taxa - 1
+    parent, children = np.full(nodes, -1), np.full((nodes, 2), -1)
+    value = np.zeros(nodes)
+    height = 2 * (tree.depth[: tree.taxa].max() - tree.depth)
+    stand_in = np.r_[np.arange(tree.taxa), np.full(tree.nodes - tree.taxa, -1)]
+    fresh = tree.taxa
+    for node, above in enumerate(tree.parent[:-1].tolist()):
+        if not tree.rooted:
+            value[stand_in[node]] += tree.length[node]
+        if stand_in[above] < 0:
+            stand_in[above] = stand_in[node]
+            continue
+        children[fresh] = stand_in[above], stand_in[node]
+        parent[children[fresh]] = stand_in[above] = fresh
+        value[fresh] = height[above] if tree.rooted else 0
+        fresh += 1
+    # Single precision gives the search the same numbers whatever the input's scale.
+    value = (value / unit).astype(np.float32).astype(np.float64)
+    topology = Topology(parent, children, value, *np.zeros((3, nodes), np.int64))
+    reindex(topology)
+    if not tree.rooted:
+        hang_from(topology, 0)
+    return topology
+
+
+def to_tree(topology: Topology, names: Sequence[str], rooted: bool, unit: float) -> Tree:
+    """The binary tree, with its branches of length 0."""
+    if rooted:
+        return Tree.from_heights(names, topology.parent, topology.value * unit)
+    tree = Tree.from_parents(names, topology.parent, topology.value * unit)
+    return tree.rerooted(int(tree.parent[0]))
+
+
+@kernel
+def reindex(tree: Topology) -> None:
+    """Work out `order`, `place` and `span` from the links."""
+    parent, children, _, order, place, span = tree
+    v = 0
+    while parent[v] >= 0:
+        v = parent[v]
+    for at in range(len(parent)):
+        order[at], place[v] = v, at
+        if children[v, 0] >= 0:
+            v = children[v, 0]
+            continue
+        span[v] = 1
+        while parent[v] >= 0 and children[parent[v], 1] == v:
+            v = parent[v]
+            span[v] = at + 1 - place[v]
+        v = children[parent[v], 1]
+
+
+@kernel
+def sibling(tree: Topology, v: int) -> int:
+    """The other child of v's parent."""
+    above = tree.parent[v]
+    return int(tree.children[above, 0] + tree.children[above, 1] - v)
+
+
+@kernel
+def _replace(tree: Topology, above: int, old: int, new: int) -> None:
+    tree.parent[new] = above
+    if above >= 0:
+        tree.children[above, int(tree.children[above, 1] == old)] = new
+
+
+@kernel
+def regraft(tree: Topology, subtree: int, target: int) -> None:
+    """Move a subtree and its parent into the branch above `target`. Values are left alone."""
+    joint, other = tree.parent[subtree], sibling(tree, subtree)
+    _replace(tree, tree.parent[joint], joint, other)
+    _replace(tree, tree.parent[target], target, joint)
+    _replace(tree, joint, other, target)
+    reindex(tree)
+
+
+@kernel
+def hang_from(tree: Topology, leaf: int) -> None:
+    """Move an unrooted tree's root next to this leaf."""
+    parent, children, length = tree.parent, tree.children, tree.value
+    root = tree.order[0]
+    below, v, above, carried = leaf, parent[leaf], root, length[leaf]
+    if v == root:
+        length[sibling(tree, leaf)] += carried
+    else:
+        first = v
+        while parent[v] != root:
+            next_up = parent[v]
+            children[v, int(children[v, 1] == below)] = next_up
+            parent[v], length[v], carried = above, carried, length[v]
+            below, above, v = v, v, next_up
+        other = sibling(tree, v)
+        _replace(tree, v, below, other)
+        length[other] += length[v]
+        parent[v], length[v] = above, carried
+        parent[leaf], children[root, 0], children[root, 1] = root, leaf, first
+    length[leaf] = 0
+    reindex(tree)
+
+
+@kernel
+def paths_from(tree: Topology, source: int, rooted: bool, paths: Floats) -> None:
+    """Fill in each node's distance from `source`; in an ultrametric, each leaf's."""
+    parent, _, value, order, place, span = tree
+    v, below, paths[source] = source, -1, 0.0
+    while v >= 0:
+        if below < 0:
+            first, last = place[v] + 1, place[v] + span[v]
+        else:
+            paths[v] = value[v] if rooted else paths[below] + value[below]
+            other = sibling(tree, below)
+            first, last = place[other], place[other] + span[other]
+        if rooted:
+            for at in range(first, last):
+                paths[order[at]] = paths[v]
+        else:
+            for at in range(first, last):
+                u = order[at]
+                paths[u] = paths[parent[u]] + value[u]
+        v, below = parent[v], v
+
+
+@kernel
+def fingerprint(tree: Topology, rooted: bool) -> int:
+    """A hash of the clades or splits whose branches have some length."""
+    nodes = len(tree.parent)
+    key, total = np.zeros(nodes, np.int64), 0
+    for at in range(nodes - 1, -1, -1):
+        v = tree.order[at]
+        left, right = tree.children[v]
+        mixed = (v + 1) * 0x2545F4914F6CDD1D
+        key[v] = (mixed ^ mixed >> 29) * 0x5851F42D4C957F2D if left < 0 else key[left] ^ key[right]
+    for at in range(1, nodes):
+        v = tree.order[at]
+        length = tree.value[tree.parent[v]] - tree.value[v] if rooted else tree.value[v]
+        if length > 0:
+            total += key[v] if rooted else min(key[v], key[v] ^ key[tree.order[0]])
+    return total

@@ -1,0 +1,109 @@
+"""SPR, which includes NNI, on an ultrametric, scored on the surrogate. A sweep costs O(n^2)."""
+
+import numpy as np
+
+from treefit.model.arrays import Floats
+from treefit.polish.surrogate import Sums, gather, refresh, touch
+from treefit.polish.topology import Topology, regraft, sibling
+from treefit.polish.tree_moves import MARGIN
+from treefit.runtime.jit import kernel
+
+
+@kernel
+def _pool(tree: Topology, weight: Floats, moment: Floats, height: Floats) -> float:
+    """Least-squares heights from each node's sums, by pooling violators. Returns their cost."""
+    nodes = len(weight)
+    weight, moment = weight.copy(), moment.copy()
+    # A pool's top node keeps a linked list of the pools just below it.
+    head, following, pooled = np.full(nodes, -1), np.full(nodes, -1), np.zeros(nodes, np.bool_)
+    cost = 0.0
+    for at in range(nodes - 1, -1, -1):
+        v = tree.order[at]
+        height[v] = 0.0
+        if tree.span[v] == 1:
+            continue
+        head[v] = tree.children[v, 0]
+        following[head[v]] = tree.children[v, 1]
+        while True:
+            height[v] = max(moment[v] / weight[v], 0.0)
+            top = last = u = head[v]
+            while u >= 0:
+                if not pooled[u] and (pooled[top] or height[u] > height[top]):
+                    top = u
+                last, u = u, following[u]
+            if height[top] <= height[v]:
+                break
+            weight[v], moment[v] = weight[v] + weight[top], moment[v] + moment[top]
+            pooled[top], following[last] = True, head[top]
+    for v in tree.order:
+        if pooled[v]:
+            height[v] = height[tree.parent[v]]
+        else:
+            cost -= height[v] * moment[v]
+    return cost
+
+
+@kernel
+def _node_sums(tree: Topology, sums: Sums, weight: Floats, moment: Floats) -> None:
+    """Sum the surrogate over the pairs that meet at each node."""
+    for at in range(len(weight) - 1, -1, -1):
+        v = tree.order[at]
+        a, b = tree.children[v, 0], tree.children[v, 1]
+        weight[v] = moment[v] = 0.0
+        if a >= 0:
+            refresh(tree, True, sums, a)
+            for j in tree.order[tree.place[b] : tree.place[b] + tree.span[b]]:
+                if tree.span[j] == 1:
+                    weight[v] += sums.weight[a, j]
+                    moment[v] += sums.moment[a, j]
+
+
+@kernel
+def sweep_heights(tree: Topology, sums: Sums) -> None:
+    """Give every node its best height."""
+    weight, moment = np.empty(len(tree.parent)), np.empty(len(tree.parent))
+    _node_sums(tree, sums, weight, moment)
+    _pool(tree, weight, moment, tree.value)
+
+
+@kernel
+def sweep_regrafts(tree: Topology, sums: Sums) -> int:
+    """Move each subtree to the best branch and height. Returns the number of moves."""
+    parent, _, height, order, place, span = tree
+    nodes = len(parent)
+    weight, moment, cost = np.empty(nodes), np.empty(nodes), np.empty(nodes)
+    moves = 0
+    for subtree in order[::-1].copy():
+        joint = parent[subtree]
+        if joint < 0:
+            continue
+        gather(tree, True, sums, subtree, weight, moment)
+        other = sibling(tree, subtree)
+        least, target, best_height, at = np.inf, -1, 0.0, 0
+        # `cost[u]` is the error against the leaves outside u, for a subtree placed within u.
+        while at < nodes:
+            u = order[at]
+            above = parent[joint] if u == other else parent[u]
+            ceiling = np.inf if above < 0 else height[above]
+            if u == subtree or ceiling < height[subtree]:
+                at += span[u]
+                continue
+            at += 1
+            cost[u] = 0.0
+            if above >= 0:
+                w, m = weight[above] - weight[u], moment[above] - moment[u]
+                cost[u] = cost[above] + ceiling * (ceiling * w - 2 * m)
+            h = min(max(moment[u] / weight[u], height[u], height[subtree]), ceiling)
+            here = cost[u] + h * (h * weight[u] - 2 * moment[u])
+            if here < least and u != joint:
+                least, target, best_height = here, u, h
+        h = height[joint]
+        now = cost[other] + h * (h * weight[other] - 2 * moment[other])
+        if least < now - MARGIN * abs(now):
+            height[joint] = best_height
+            if target != other:
+                touch(tree, sums, joint)
+                regraft(tree, subtree, target)
+                touch(tree, sums, joint)
+                moves += 1
+    return moves
