@@ -14,14 +14,15 @@ from treefit.levels.repair import repair
 from treefit.levels.rounding import round_levels
 from treefit.levels.rows import row_variables, typical_price, violated_rows
 from treefit.levels.stars import NO_STARS, star_inequalities, violated_stars
-from treefit.model.arrays import Bools, Floats, Ints
+from treefit.model.arrays import Floats, Ints
 from treefit.runtime.jit import kernel
 from treefit.runtime.stopping import stop_requested
 
 _STEPS_PER_ROUND = 20
 _ROUNDS_PER_CHECK = 4
-#: A row without a dual is forgotten once it holds with this much to spare.
-_SPARE = 0.1
+#: At first only gross violations earn a row. Most slight ones go away by themselves, and taking
+#: them all makes four times the rows.
+_FIRST_TOLERANCE, _TIGHTENING = 0.3, 0.7
 
 
 def solve_first_order(program: LevelProgram, rounds: int, gap: float = 1e-4) -> Solution:
@@ -30,11 +31,11 @@ def solve_first_order(program: LevelProgram, rounds: int, gap: float = 1e-4) -> 
     It ends after `rounds` in any case, and x is feasible all the same. Ten to fifty rounds
     usually reach the optimum.
     """
-    ascent = Ascent(program, gap)
+    ascent = Ascent(program, gap / 10)
     for turn in range(1, rounds + 1):
         known = len(ascent.rows)
         ascent.advance(turn)
-        settled = turn % _ROUNDS_PER_CHECK == 0 and len(ascent.rows) < 1.02 * known
+        settled = turn % _ROUNDS_PER_CHECK == 0 and abs(len(ascent.rows) - known) < 0.03 * known
         last = turn == rounds or not len(ascent.rows) or stop_requested()
         if settled or last:
             repaired = repair(program, ascent.x)
@@ -50,7 +51,8 @@ class Ascent:
     """The solver's state: a nearly feasible x, and the rows and stars at hand with their duals."""
 
     def __init__(self, program: LevelProgram, tolerance: float, caution: float = 1) -> None:
-        self.program, self.tolerance = program, tolerance
+        self.program = program
+        self._tolerance, self._last_tolerance = _FIRST_TOLERANCE, tolerance
         wished = program.apart(program.wishes()).astype(np.float64)
         self.rows, self.stars = violated_rows(program, wished, tolerance, 0), NO_STARS
         self.duals, self.star_duals = np.zeros(len(self.rows)), np.zeros(0)
@@ -62,7 +64,7 @@ class Ascent:
         self.x = self._centre[:-1].reshape(wished.shape)
 
     def advance(self, turn: int, stars: bool = False) -> None:
-        """Sweep the rows at hand, which are about as many as the variables, then look for more.
+        """Sweep the rows at hand, which are fewer than the variables as a rule, then look for more.
 
         The search takes O(M n^3) time at worst. With `stars`, the program solved is no longer
         the paper's LP but a tighter relaxation.
@@ -71,22 +73,21 @@ class Ascent:
         state = self._unclipped, self._centre, self._step
         cuts = star_inequalities(program, self.stars)
         _ascend(*state, variables, self.duals, *cuts, self.star_duals)
-        a, b, c = self._centre[variables].T
-        kept = (self.duals > 0) | (b + c - a < _SPARE)
-        found = violated_rows(program, self.x, self.tolerance, turn)
-        self.rows, self.duals = _merge(self.rows, self.duals, kept, found)
+        self._tolerance = max(self._tolerance * _TIGHTENING, self._last_tolerance)
+        found = violated_rows(program, self.x, self._tolerance, turn)
+        self.rows, self.duals = _merge(self.rows, self.duals, found)
         if stars:
-            kept, found = self.star_duals > 0, violated_stars(program, self.x, turn)
-            self.stars, self.star_duals = _merge(self.stars, self.star_duals, kept, found)
+            found = violated_stars(program, self.x, turn)
+            self.stars, self.star_duals = _merge(self.stars, self.star_duals, found)
 
     def bound(self) -> float:
         """What the present duals prove."""
         return proven_bound(self.program, self.rows, self.duals, self.stars, self.star_duals)
 
 
-def _merge(rows: Ints, duals: Floats, kept: Bools, found: Ints) -> tuple[Ints, Floats]:
-    """The kept and the new rows once each. Sorted, they sweep one level's memory at a time."""
-    axis = 0 if rows.ndim > 1 else None
+def _merge(rows: Ints, duals: Floats, found: Ints) -> tuple[Ints, Floats]:
+    """The rows that have a dual and the new ones, sorted so that a sweep goes level by level."""
+    kept, axis = duals > 0, 0 if rows.ndim > 1 else None
     rows, first = np.unique(np.concatenate([rows[kept], found]), return_index=True, axis=axis)
     return rows, np.concatenate([duals[kept], np.zeros(len(found))])[first]
 

@@ -13,15 +13,7 @@ from treefit.runtime.jit import kernel
 
 def row_variables(program: LevelProgram, rows: Ints) -> Ints:
     """Each row as (a, b, c), for x[a] <= x[b] + x[c]. A c of `x.size` stands for the constant 0."""
-    taxa, pairs = program.taxa, program.cost.shape[1]
-    a, k = np.divmod(rows, taxa + 1)
-    pair = a % pairs
-    i, j = (ends[pair] for ends in np.triu_indices(taxa, 1))
-    chain = k == taxa
-    k[chain] = 0
-    b = np.where(chain, a - pairs, a - pair + program.pair[i, k])
-    c = np.where(chain, program.cost.size, a - pair + program.pair[j, k])
-    return np.stack([a, b, c], axis=1)
+    return _decode(rows, program.pair, program.cost.size)
 
 
 def row_inequalities(program: LevelProgram, rows: Ints) -> Inequalities:
@@ -56,6 +48,23 @@ def typical_price(program: LevelProgram, rows: Ints) -> float:
         if np.isfinite(candidates).any():
             return float(np.median(candidates[np.isfinite(candidates)]))
     return 1.0
+
+
+@kernel
+def _decode(rows: Ints, pair: Ints, zero: int) -> Ints:
+    n = len(pair)
+    pairs = n * (n - 1) // 2
+    ends, variables = np.empty((pairs, 2), np.int64), np.empty((len(rows), 3), np.int64)
+    for i in range(n):
+        for j in range(i):
+            ends[pair[i, j], 0], ends[pair[i, j], 1] = j, i
+    for r in range(len(rows)):
+        a, k = divmod(rows[r], n + 1)
+        e = a % pairs
+        variables[r, 0] = a
+        variables[r, 1] = a - e + pair[ends[e, 0], k] if k < n else a - pairs
+        variables[r, 2] = a - e + pair[ends[e, 1], k] if k < n else zero
+    return variables
 
 
 @kernel

@@ -17,11 +17,20 @@ from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
 from treefit.runtime.jit import kernel
 from treefit.runtime.progress import Progress
+from treefit.runtime.stopping import stop_requested
 from treefit.runtime.threads import map_threads
 
 #: Pairs that the default roots may visit together, for a method that takes O(n^2) a root.
 _PAIRS = {"quick": 1e5, "normal": 4e6, "thorough": 1e8}
 _MOST_ROOTS = {"quick": 20, "normal": 64, "thorough": 256}
+_REFITTED_PAIRS = 3e5
+
+
+@dataclass(frozen=True)
+class Reduced(Result):
+    """The best root's result, with the other roots' trees from the lowest error up."""
+
+    rivals: tuple[Tree, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,28 +122,43 @@ def fit_through_roots(
     """
     count = settings.roots or roots or _default_roots(problem.taxa, settings)
     chosen = spread_roots(problem, count)
+    found: list[tuple[float, Result]] = []
 
-    def attempt(root: int) -> tuple[float, Result | None]:
+    def attempt(root: int) -> tuple[float, Result] | None:
+        if found and stop_requested():
+            return None
         restriction = Restriction.at(problem, root)
         fitted = fit_ultrametric(restriction)
         if fitted is None or not problem.allows(tree := restriction.tree(fitted.tree).tidy()):
-            return np.inf, None
+            return None
         details = fitted.details | {"root": problem.names[root], "roots": len(chosen)}
         return problem.error(tree), Result(tree, details)
 
-    lowest, best = np.inf, None
     share = settings.share(chosen)
     with Progress("roots", len(share)) as progress:
-        for error, result in map_threads(attempt, share):
-            if error < lowest:
-                lowest, best = error, result
-            progress.advance(note=f"error {lowest:.6g}")
-    if best is None:
+        for outcome in map_threads(attempt, share):
+            found += [outcome] if outcome else []
+            progress.advance(note=f"error {min(error for error, _ in found):.6g}" if found else "")
+    if not found:
         raise InputError(
             "no tree that meets the limits was found: the method keeps one taxon's distances as "
             "they are, and the limits ruled out every taxon tried; try --method best"
         )
-    return best
+    best, *others = (result for _, result in sorted(found, key=lambda outcome: outcome[0]))
+    return Reduced(best.tree, best.details, tuple(other.tree for other in others))
+
+
+def refit_best(problem: Problem, result: Result) -> Tree:
+    """Refit a method's tree and those of its other roots, and keep the first of lowest error.
+
+    A root's error is mostly that of its pinned distances, which refitting sheds. So the root
+    with the best tree is seldom the one with the best topology.
+    """
+    from treefit.polish import refit
+
+    trees = result.tree, *(result.rivals if isinstance(result, Reduced) else ())
+    trees = trees[: max(1, int(_REFITTED_PAIRS / problem.taxa**2))]
+    return min(map_threads(lambda tree: refit(problem, tree), trees), key=problem.rank)
 
 
 def spread_roots(problem: Problem, count: int) -> list[int]:

@@ -22,6 +22,7 @@ from treefit.methods.lp.fitting import CONFLICT
 from treefit.methods.lp.formulation import Goal
 from treefit.methods.lp.through_pulp import Pulp, Unsolved, pulp_solver
 from treefit.methods.result import Result
+from treefit.model.arrays import ROUNDING
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
@@ -55,7 +56,8 @@ def solve(problem: Problem, start: Tree, settings: Settings, seconds: float | No
     tree = found.hierarchy.tree(problem.names, formulation.levels).tidy()
     if not _closed(found) and problem.allows(start):
         tree = min(start, tree, key=problem.error)
-    return Result(tree, {"proved": _closed(found), "solver_bound": formulation.error(found.bound)})
+    bound = formulation.error(found.bound * (1 - ROUNDING))
+    return Result(tree, {"proved": _closed(found), "solver_bound": bound})
 
 
 def _closed(found: Found) -> bool:

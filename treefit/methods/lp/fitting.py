@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treefit.levels.duality import proven_bound
 from treefit.levels.first_order import solve_first_order
-from treefit.levels.program import LevelProgram
 from treefit.levels.rounding import round_levels
 from treefit.levels.simplex import Highs, solve_lazily
 from treefit.methods.lp.formulation import Formulation, Goal
 from treefit.methods.lp.through_pulp import Pulp, pulp_solver
 from treefit.methods.reduction import Restriction, fit_through_roots
 from treefit.methods.result import Result
-from treefit.model.arrays import Floats
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings
 from treefit.runtime.errors import InputError, UnsuitedError
@@ -43,8 +42,9 @@ BUDGETS = {
 def fit(problem: Problem, settings: Settings) -> Result:
     """An O((log n log log n)^(1/p)) approximation, given every level and for a tree every root.
 
-    The details hold the norms that the fractional and the rounded solution cost. For a tree they
-    are those of the best root.
+    The details hold the norms that the fractional and the rounded solution cost. The LP's optimum
+    lies between the former and the first-order solver's dual value. For a tree they are those of
+    the best root.
     """
     goal = choose_goal(problem, settings)
     if problem.shape == "ultrametric":
@@ -82,8 +82,12 @@ def formulate(goal: Goal, problem: Problem, settings: Settings) -> Formulation |
 def _level_count(problem: Problem, settings: Settings) -> int | None:
     if settings.levels or problem.taxa <= ALL_LEVELS_TAXA:
         return settings.levels
-    # An ultrametric is a single LP, so it can afford a finer grid.
-    return BUDGETS[settings.effort].levels * (1 if problem.shape == "tree" else 2)
+    budget = BUDGETS[settings.effort]
+    # An ultrametric is a single LP, so it can spend on a finer grid what a tree spends on roots.
+    spare = (
+        problem.shape == "ultrametric" and 2 * budget.levels * problem.taxa**2 < budget.variables
+    )
+    return budget.levels * (2 if spare else 1)
 
 
 def _solve_and_round(
@@ -94,10 +98,16 @@ def _solve_and_round(
     program = formulation.program
     small = problem.taxa <= SIMPLEX_TAXA and settings.effort != "quick"
     solver = settings.solver or ("highs" if small else "first-order")
-    x = _solve(program, solver, BUDGETS[settings.effort].rounds)
+    if solver == "first-order":
+        x, rows, duals = solve_first_order(program, *_rounds_and_gap(problem, settings))
+        dual_value = formulation.error(proven_bound(program, rows, duals))
+    else:
+        x = solve_lazily(program, Highs() if solver == "highs" else Pulp(pulp_solver(solver)))
+        dual_value = None
     hierarchy = round_levels(program, x)
     details = {
         "lp_value": formulation.error(program.value(x)),
+        "lp_dual_value": dual_value,
         "rounded_value": formulation.error(program.value(hierarchy.apart())),
         "levels": len(formulation.levels),
         "solver": solver,
@@ -106,10 +116,10 @@ def _solve_and_round(
     return Result(hierarchy.tree(problem.names, formulation.levels), details)
 
 
-def _solve(program: LevelProgram, solver: str, rounds: int) -> Floats:
-    if solver != "first-order":
-        return solve_lazily(program, Highs() if solver == "highs" else Pulp(pulp_solver(solver)))
-    if program.taxa <= ALL_LEVELS_TAXA:
-        # Here the optimum is a lower bound that users quote, and rounds cost next to nothing.
-        return solve_first_order(program, 4 * rounds, gap=1e-6).x
-    return solve_first_order(program, rounds).x
+def _rounds_and_gap(problem: Problem, settings: Settings) -> tuple[int, float]:
+    rounds = BUDGETS[settings.effort].rounds
+    if problem.taxa > ALL_LEVELS_TAXA:
+        # A coarse grid loses far more than this gap does.
+        return rounds, 1e-3
+    # An ultrametric's optimum is a lower bound that users quote, and it is a single LP.
+    return (2 * rounds, 1e-4) if problem.shape == "tree" else (10 * rounds, 1e-6)

@@ -1,0 +1,1 @@
+"""One tree from many: by majority rule, or by the least summed distance to them."""
