@@ -45,6 +45,8 @@ def from_r(tmp_path_factory):
     lines = [
         "if (!require(phangorn)) quit(status=77)",
         "d = read.dna('d', 'fasta'); p = read.phyDat('p', 'fasta', type='AA')",
+        # dist.ml stops at a small gain in likelihood, up to 5e-4 short. Heavier sites carry it on.
+        "attr(p, 'weight') = 10000 * attr(p, 'weight')",
         *(f"cat(sprintf('%.17g', {call}), '\\n')" for call in CALLS),
     ]
     (folder / "script.R").write_text("\n".join(lines))

@@ -113,6 +113,7 @@ def test_an_ambiguous_phylip_layout_needs_the_format(saved):
     ("text", "cause"),
     [
         ("", "is empty"),
+        ("CLUSTAL W\n\n", "no sequences"),
         (">a\n>b\n", "no sequences"),
         (">\nAC\n>b\nAC\n", "taxon 1 has no name"),
         (">a\nAC1T\n>b\nACGT\n", "'a' has '1' at site 3"),

@@ -137,6 +137,8 @@ READERS = {
         ("points", "1,2,setosa\n4,5,setosa\n", "line 1: 'setosa' is not a number"),
         ("points", "1,x,3\n4,5,6\n7,8,9\n", "line 1: 'x' is not a number"),
         ("points", "1\n4,5,6\n7,8,9\n", "line 1 has 1 cells"),
+        ("points", "0.5,1\n(2.5),2\n4,3\n", "line 2: '.2.5.' is not a number"),
+        ("points", "a,1\nb,2\nTotal,3\n", "'Total', is no point"),
         ("points", "a,1\na,2\n", "repeat: 'a'"),
     ],
 )

@@ -37,4 +37,6 @@ def _check_rows(body: list[str]) -> None:
         rows = [words for words in map(str.split, block) if len(words) > 1]
         for name, words in zip(distinct_names(words[0] for words in rows), rows, strict=True):
             lengths[name] += len(words[1])
+    if not lengths:  # On a Clustal header alone, Biopython never returns.
+        raise InputError("holds no sequences")
     require_aligned(list(lengths), list(lengths.values()))

@@ -1,6 +1,7 @@
 """Matrices as delimited text: square or triangular, with names on either side or on none."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -44,8 +45,8 @@ def find_header(head: list[Row]) -> Header | None:
         below = [row.cells for row in head[index + 1 :] if len(row.cells) > 1]
         names = {row[0] for row in below}
         wider = any(len(row) > len(cells) for row in below)
-        listed = set(cells) | {_as_r_column(cell) for cell in cells}
-        matches = sum(name in listed or _as_r_column(name) in listed for name in names)
+        listed = set(map(_as_r_column, cells))
+        matches = sum(_as_r_column(name) in listed for name in names)
         pairs = any(not is_value(cell) for row in below for cell in row[1:2])
         if 2 * matches <= len(below) or (is_number(cells[0]) and not wider):
             continue
@@ -59,6 +60,7 @@ def find_header(head: list[Row]) -> Header | None:
 
 def _as_r_column(name: str) -> str:
     """What R makes of a column's name."""
+    name = unicodedata.normalize("NFC", name)
     return re.sub(r"[^\w.]", ".", name if re.match(r"[^\W\d_]|\.", name) else f"X{name}")
 
 
@@ -101,11 +103,14 @@ def _under_header(grid: Grid, header: Header) -> DistanceMatrix:
 
 def _all_taxa(names: list[str], columns: list[str], rows: list[Floats]) -> list[str]:
     """A triangle may leave out the row and the column that would be empty."""
-    if set(names) == set(columns) or (columns and columns in (names[:-1], names[1:])):
-        return names
-    if names and columns[1:] and columns[1:] in (names, names[:-1]):
-        return [columns[0], *names]
+    lower = bool(names) and len(rows[0]) <= 2 and len(rows[0]) < len(rows[-1])
     upper = bool(names) and np.isnan(rows[-1][:1]).all()
+    if set(names) == set(columns):
+        return names
+    if (lower and columns == names[:-1] and not len(rows[0])) or (upper and columns == names[1:]):
+        return names
+    if lower and columns[1:] in (names, names[:-1]):
+        return [columns[0], *names]
     if upper and columns[:-1] in (names, names[1:]):
         return [*names, columns[-1]]
     if rowless := sorted(set(columns) - set(names)):

@@ -13,6 +13,9 @@ _MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "n/c", "?", 
 _NUMBER = re.compile(r"[-+\u2212]?((\d+([.,]\d*)?|[.,]\d+)([eE][-+\u2212]?\d+)?|(?i:inf|infinity))")
 _GROUPING = re.compile(r"(?<=\d)[ \xa0\u202f'\u2019](?=\d{3}\b)")
 
+#: A number with both marks, of which the first can only be that of thousands.
+_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+(?![\d.,])")
+
 #: In cells joined by NUL, a mark that cannot be one of thousands, as that of 1,234 can.
 _DECIMAL = {
     mark: re.compile(rf"\0(?!\s*-?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*\0)[^\0{mark}]*[{mark}]\d")
@@ -27,7 +30,7 @@ def is_missing(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     """Whether the cell is a number, with either decimal mark."""
-    return bool(_NUMBER.fullmatch(_GROUPING.sub("", cell)))
+    return bool(_NUMBER.fullmatch(_GROUPING.sub("", cell)) or _THOUSANDS.fullmatch(cell))
 
 
 def is_value(cell: str) -> bool:
@@ -47,6 +50,9 @@ class Numbers:
     def parse(self, cells: Sequence[str], where: str) -> Floats:
         """The cells' values, with NaN for a missing one. `where` places them in a message."""
         text = "\0".join(["", *cells, ""])
+        if "," in text and "." in text:
+            text = _THOUSANDS.sub(lambda cell: cell[0].replace(cell[1], ""), text)
+            cells = text.split("\0")[1:-1] if text.count("\0") == len(cells) + 1 else cells
         for mark in ".,":
             if mark not in self._certain and mark in text:
                 self._note(mark, text, where)
@@ -57,8 +63,8 @@ class Numbers:
         def irregular(cell: str) -> float:
             if is_missing(cell):
                 return np.nan
-            if is_number(cell):
-                return float(_GROUPING.sub("", cell).replace("\u2212", "-"))
+            if _NUMBER.fullmatch(ungrouped := _GROUPING.sub("", cell)):
+                return float(ungrouped.replace("\u2212", "-"))
             shown = cells[plain.index(cell)]
             hint = "; leave out marks of thousands" if re.fullmatch(r"[\d.]+", cell) else ""
             raise InputError(f"{where}: {shown[:40]!r} is not a number{hint}")

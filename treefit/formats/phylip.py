@@ -124,6 +124,7 @@ def _nearest(lines: list[str], taxa: int, sites: int, splitters: Iterable[Splitt
         readings.append(_sequential(lines, sites, split))
 
     def merit(rows: Rows) -> tuple[int, int]:
-        return _sound(rows, sites), _sound(rows, mode(len(row) for _, row in rows))
+        usual = mode(len(row) for _, row in rows) or sites
+        return _sound(rows, usual) - abs(len(rows) - taxa), _sound(rows, sites)
 
     return max(readings, key=merit)

@@ -39,6 +39,8 @@ def read_points(path: str | Path) -> tuple[Floats, tuple[str, ...]]:
             raise InputError(
                 f"point {names[row]!r} has no finite value for coordinate {column + 1}"
             )
+        if names[-1].lower() in ("total", "totals", "sum"):
+            raise InputError(f"the last row, {names[-1]!r}, is no point; remove it")
         return points, distinct_names(names)
 
 
@@ -77,6 +79,10 @@ def text_layout(head: list[Row]) -> tuple[int, bool, int]:
     headed = len(above) == width and _NAME_HEADING.fullmatch(above[0].lower().lstrip("# "))
     unheaded = 1 < len(above) == width - 1 and not is_comment(head[start - 1])
     worded = any(not is_value(cell) or re.fullmatch(r"0\d+", cell) for cell in firsts)
+    # Among decimals, one cell that is no number is a slip and not a name.
+    worded &= 2 * sum(map(is_number, firsts)) <= len(firsts) or not any(
+        "." in cell or "-" in cell for cell in filter(is_number, firsts)
+    )
     numbered = unheaded and all(map(str.isdecimal, firsts)) and len({*firsts}) == len(firsts)
     return start, width > 1 and bool(headed or numbered or worded), width
 

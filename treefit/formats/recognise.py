@@ -49,7 +49,7 @@ def recognise(head: list[str], format: str | None = None) -> str:
     if re.fullmatch(r"\d+\s+\d+(\s+[A-Za-z]{1,2})*", first) and not numbers_follow:
         return "phylip"
     for pattern, kind in _OTHER_FILES:
-        if re.match(pattern, first, re.IGNORECASE):
+        if re.match(pattern, head[0].strip(" \n"), re.IGNORECASE):
             raise InputError(f"is {kind}, not an alignment or a matrix")
     if first.startswith("@") and head[2:] and head[2].startswith("+"):
         raise InputError("holds FASTQ reads, not an alignment or a matrix")

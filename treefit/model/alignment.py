@@ -70,8 +70,9 @@ class Alignment:
             rows = [str(record.seq) for record in records]
         names = [getattr(record, "id", str(k)) for k, record in enumerate(records)]
         if len(set(names)) < len(names):
-            titles = [r.description if r.description.startswith(r.id) else r.id for r in records]
-            names = names_from_titles(titles)
+            notes = (r.description.removeprefix("<unknown description>") for r in records)
+            pairs = zip(names, notes, strict=True)
+            names = names_from_titles([n if n.startswith(i) else f"{i} {n}" for i, n in pairs])
         return cls.from_sequences(names, rows, alphabet)
 
     @property

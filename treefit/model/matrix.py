@@ -49,22 +49,18 @@ class DistanceMatrix:
     @classmethod
     def from_bands(cls, bands: Sequence["Band"]) -> "DistanceMatrix":
         """Join the bands of one matrix, given in any order."""
-        first, done = bands[0], 0
-        values = np.empty((len(first.names),) * 2)
-        for band in sorted(bands, key=lambda band: band.values.shape[::-1]):
-            rows, stop = band.values.shape
-            if (band.names, band.origin) != (first.names, first.origin):
-                raise InputError("the bands come from different alignments or settings")
-            if rows and stop - rows != done:
-                break
-            values[stop - rows : stop, :stop] = band.values
-            done = stop
-        else:
-            if done == len(values):
-                for down, across in tiles(done):
-                    values[across, down] = _mirrored(values[down, across], down == across)
-                return cls.trusted(values, first.names, first.unit)
-        raise InputError(f"a band is missing or repeated, at row {done + 1}")
+        first = bands[0]
+        if any((band.names, band.origin) != (first.names, first.origin) for band in bands):
+            raise InputError("the bands come from different alignments or settings")
+        taxa = len(first.names)
+        if sorted(row for band in bands for row in band.rows) != list(range(taxa)):
+            raise InputError("a band is missing or repeated")
+        values = np.empty((taxa, taxa))
+        for band in bands:
+            values[band.rows.start : band.rows.stop, : band.rows.stop] = band.values
+        for down, across in tiles(taxa):
+            values[across, down] = _mirrored(values[down, across], down == across)
+        return cls.trusted(values, first.names, first.unit)
 
     @property
     def taxa(self) -> int:
@@ -104,6 +100,11 @@ class Band:
     #: A digest of the data and settings, so that bands of different matrices are never joined.
     origin: str
     values: Floats
+
+    @property
+    def rows(self) -> range:
+        count, stop = self.values.shape
+        return range(stop - count, stop)
 
 
 def tiles(taxa: int) -> Iterator[tuple[slice, slice]]:

@@ -1,5 +1,6 @@
 """Taxon names."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -30,10 +31,13 @@ def names_from_titles(titles: Sequence[str]) -> list[str]:
 
 
 def respell(names: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
-    """Spell each name as `known` does, where only spaces and underscores differ, unambiguously."""
+    """Spell each name as `known` does, where that is unambiguous.
+
+    Only spaces against underscores may differ, and the two ways in which Unicode stores accents.
+    """
 
     def loose(name: str) -> str:
-        return name.replace(" ", "_")
+        return unicodedata.normalize("NFC", name).replace(" ", "_")
 
     exact = set(names) & set(known)
     ours = Counter(loose(name) for name in names if name not in exact)
