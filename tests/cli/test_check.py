@@ -11,7 +11,7 @@ ROWS = {
     "a": "ACGTACGTACGT",
     "twin": "acgtacgtacgt",
     "far": "CATGCATGCATT",
-    "gappy": "ACGA--------",
+    "gappy": "ACTG--------",
     "empty": "NNNNNNNNNNNN",
 }
 

@@ -14,7 +14,9 @@ from treefit.distance.catalogue import MODELS
 from treefit.formats.alignments import write_fasta
 
 DNA = alignment_of(*random_rows(6, 800))
-PROTEIN = alignment_of(*(row.replace("*", "-") for row in random_rows(6, 500, "protein", 0.6)))
+PROTEIN = alignment_of(*(row.replace("*", "-") for row in random_rows(6, 500, "protein", 0.25)))
+# dist.ml stops up to 5e-4 short of the peak on distant pairs, so there its likelihood is the oracle.
+FAR = alignment_of(*random_rows(2, 500, "protein", 2, gaps=0))
 
 APE = {"p": "raw", "snps": "N", "jc69": "JC69", "f81": "F81", "k80": "K80", "f84": "F84"}
 APE |= {"tn93": "TN93"}
@@ -32,6 +34,7 @@ CALLS = {
     "dist.dna(d, 'K80')": (DNA, "k80", {"deletion": "complete"}),
     "dist.dna(d, 'logdet')": (DNA, "logdet", {"deletion": "complete"}),
     **{f"dist.ml(p, '{m.upper()}')": (PROTEIN, m, {}) for m in ("lg", "wag", "jtt")},
+    **{f"peak('{m.upper()}')": (FAR, m, {}) for m in ("lg", "wag", "jtt")},
 }
 
 
@@ -42,11 +45,14 @@ def from_r(tmp_path_factory):
     folder = tmp_path_factory.mktemp("r")
     write_fasta(DNA, folder / "d")
     write_fasta(PROTEIN, folder / "p")
+    write_fasta(FAR, folder / "far")
     lines = [
         "if (!require(phangorn)) quit(status=77)",
         "d = read.dna('d', 'fasta'); p = read.phyDat('p', 'fasta', type='AA')",
-        # dist.ml stops at a small gain in likelihood, up to 5e-4 short. Heavier sites carry it on.
-        "attr(p, 'weight') = 10000 * attr(p, 'weight')",
+        "far = read.phyDat('far', 'fasta', type='AA')",
+        "pair = function(t) read.tree(text=sprintf('(t000:%.12f,t001:0);', t))",
+        "likelihood = function(t, model) pml(pair(t), far, model=model)$logLik",
+        "peak = function(model) optimize(likelihood, c(0.1, 5), model, maximum=TRUE, tol=1e-6)$max",
         *(f"cat(sprintf('%.17g', {call}), '\\n')" for call in CALLS),
     ]
     (folder / "script.R").write_text("\n".join(lines))
@@ -54,14 +60,14 @@ def from_r(tmp_path_factory):
     if run.returncode == 77:
         pytest.skip("R lacks ape and phangorn")
     assert run.returncode == 0, run.stderr
-    return dict(zip(CALLS, np.loadtxt(run.stdout.splitlines()), strict=True))
+    return dict(zip(CALLS, (np.loadtxt([line]) for line in run.stdout.splitlines()), strict=True))
 
 
 @pytest.mark.parametrize("call", CALLS)
 def test_ape_and_phangorn_agree(from_r, call):
     alignment, model, settings = CALLS[call]
     ours = distance_matrix(alignment, model, **settings).condensed()
-    assert np.abs(ours - from_r[call]).max() < (1e-4 if alignment is PROTEIN else 1e-9)
+    assert np.abs(ours - from_r[call]).max() < (1e-9 if alignment is DNA else 1e-4)
 
 
 @pytest.mark.parametrize(

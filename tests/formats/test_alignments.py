@@ -150,3 +150,10 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
 def test_a_sample_is_named_without_known_suffixes():
     names = map(sample_name, ["x/OG1.2.fa.gz", "OG1.2", "a.FASTA", "a.tsv.csv", ".fa"])
     assert list(names) == ["OG1.2", "OG1.2", "a", "a.tsv", ".fa"]
+
+
+@pytest.mark.parametrize("header", ["CLUSTAL", "# STOCKHOLM 1.0"])
+def test_many_blocks_are_joined_in_order(saved, header):
+    row = ROWS[0] * 6
+    text = header + "\n\n" + "".join(f"a  {base}\nb  {base}\n\n" for base in row)
+    assert rows_of(read_alignment(saved(text))) == (row, row)

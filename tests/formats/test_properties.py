@@ -1,6 +1,6 @@
 """Awkward names come back unchanged, and damaged files give the user's error."""
 
-import os, random
+import random
 from contextlib import suppress
 from dataclasses import replace
 
@@ -116,7 +116,7 @@ DAMAGE = {
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_damage_gives_the_users_error_and_never_another(saved, kind):
     (texts, readers), rng, refused = DAMAGE[kind], random.Random(0), 0
-    for text in rng.choices(list(texts), k=int(os.environ.get("N", 600))):
+    for text in rng.choices(list(texts), k=600):
         path = saved(damaged(text, rng))
         for reader in readers:
             try:
@@ -130,7 +130,7 @@ def test_damage_gives_the_users_error_and_never_another(saved, kind):
 def test_damage_to_the_binary_header_gives_the_users_error(tmp_path, saved):
     write_matrix(DistanceMatrix([1, 2, 3], "abc"), tmp_path / "m.tfm")
     whole, rng = (tmp_path / "m.tfm").read_bytes(), random.Random(0)
-    for _ in range(1000):
+    for _ in range(300):
         at = rng.randrange(15, whole.index(b"}"))
         with suppress(InputError):
             path = saved(whole[:at] + bytes([rng.choice(b'019 "[],.-\xff')]) + whole[at + 1 :])

@@ -48,7 +48,8 @@ def find_header(head: list[Row]) -> Header | None:
         listed = set(map(_as_r_column, cells))
         matches = sum(_as_r_column(name) in listed for name in names)
         pairs = any(not is_value(cell) for row in below for cell in row[1:2])
-        if 2 * matches <= len(below) or (is_number(cells[0]) and not wider):
+        enough = 2 * matches > len(below) or (matches and not cells[0])
+        if not enough or (is_number(cells[0]) and not wider):
             continue
         if pairs and molten.suits(head):
             return None
