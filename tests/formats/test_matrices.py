@@ -3,6 +3,7 @@ import pytest
 
 from tests.formats.samples import ALIGNMENTS, CSV, MATRICES, NAMES, SQUARE, TSV, distances, rows
 from treefit import DistanceMatrix, InputError, read_alignment, read_matrix, write_matrix
+from treefit.formats.matrices import read_weights
 from treefit.formats.sizes import input_size
 
 UNDEFINED = DistanceMatrix([[0, np.inf, 1], [np.inf, 0, np.nan], [1, np.nan, 0]], "abc", "SNPs")
@@ -84,6 +85,12 @@ def test_small_and_odd_matrices(saved, text, names, condensed):
 def test_a_fault_names_the_file_and_the_cause(saved, text, cause):
     with pytest.raises(InputError, match=f"input: .*{cause}"):
         read_matrix(saved(text))
+
+
+@pytest.mark.parametrize("diagonal", ["0", "1", "Inf", "NA"])
+def test_weights_may_have_any_diagonal(saved, diagonal):
+    for text in ",a,b\na,D,2\nb,2,D\n", "2\na D\nb 2 D\n", "a,a,D\na,b,2\n":
+        assert read_weights(saved(text.replace("D", diagonal))).values.tolist() == [[0, 2], [2, 0]]
 
 
 def test_nexus_with_both_gives_what_was_asked_for(saved):

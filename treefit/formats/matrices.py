@@ -10,10 +10,10 @@ import numpy as np
 
 from treefit.formats.binary import write_binary
 from treefit.formats.output import whole_file
-from treefit.formats.readers import read_input
+from treefit.formats.readers import read_input, read_unchecked
 from treefit.formats.text import COMPRESSIONS, blaming, create_text, extension
 from treefit.model.arrays import Floats
-from treefit.model.matrix import DistanceMatrix
+from treefit.model.matrix import DistanceMatrix, make_symmetric
 from treefit.model.newick import quoted
 from treefit.runtime.errors import InputError
 
@@ -34,6 +34,17 @@ def read_matrix(path: str | Path, format: str | None = None) -> DistanceMatrix:
         data = read_input(path, format, prefer_matrix=True).data
         if not isinstance(data, DistanceMatrix):
             raise InputError("is an alignment, not a distance matrix")
+        return data
+
+
+def read_weights(path: str | Path) -> DistanceMatrix:
+    """Read a matrix of weights for pairs. Its diagonal may hold anything, and is set to 0."""
+    with blaming(path):
+        data = read_unchecked(path, None, None, prefer_matrix=True).data
+        if not isinstance(data, DistanceMatrix):
+            raise InputError("is an alignment, not a matrix of weights")
+        np.fill_diagonal(data.values, 0)
+        make_symmetric(data.values, data.names)
         return data
 
 

@@ -12,7 +12,6 @@ from treefit.formats.cells import Grid, Row, is_comment
 from treefit.formats.numbers import is_number, is_value
 from treefit.formats.triangles import (
     assemble,
-    checked,
     nearest_layout,
     require_room,
     unknown_square,
@@ -99,7 +98,7 @@ def _under_header(grid: Grid, header: Header) -> DistanceMatrix:
                 f"the row of {name!r} has {len(row)} values under {len(columns)} names"
             )
         values[index[name], across[: len(row)]] = row
-    return checked(values, taxa)
+    return DistanceMatrix.trusted(values, taxa)
 
 
 def _all_taxa(names: list[str], columns: list[str], rows: list[Floats]) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from treefit.formats.cells import Grid, Row, is_comment
 from treefit.formats.numbers import is_number, is_value
-from treefit.formats.triangles import checked, unknown_square
+from treefit.formats.triangles import unknown_square
 from treefit.model.matrix import DistanceMatrix
 from treefit.runtime.errors import InputError
 
@@ -63,4 +63,4 @@ def read(grid: Grid) -> DistanceMatrix:
             f"{names[first[k]]!r} to {names[second[k]]!r} is given twice, "
             f"as {given[k]:g} and {square[first[k], second[k]]:g}"
         )
-    return checked(square, names)
+    return DistanceMatrix.trusted(square, names)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
+import numpy as np
+
 from treefit.formats.numbers import Numbers, is_value
 from treefit.formats.triangles import assemble, nearest_layout, require_room
 from treefit.model.matrix import DistanceMatrix
@@ -30,12 +32,19 @@ def read(text: Iterable[str]) -> DistanceMatrix:
     header = next(lines)
     taxa = read_header(header)
     require_room(taxa)
-    records, faults = _records(list(lines), taxa, header), []
+    records, faults, doubtful = _records(list(lines), taxa, header), [], []
     for split in _by_words, _by_tab, _by_columns:
         try:
-            return _matrix(records, split)
+            matrix = _matrix(records, split)
         except InputError as fault:
             faults.append(str(fault))
+            continue
+        # An uneven diagonal may be made of the numbers in which names end.
+        if len(np.unique(matrix.values.diagonal())) == 1:
+            return matrix
+        doubtful.append(matrix)
+    if doubtful:
+        return doubtful[0]
     raise InputError(faults[0])
 
 

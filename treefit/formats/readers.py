@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from treefit.formats import binary, blocks, fasta, matrix_table, mega, nexus, phylip, phylip_matrix
 from treefit.formats.recognise import recognise
-from treefit.formats.text import extension, open_text, peek
+from treefit.formats.text import blaming, extension, open_text, peek
 from treefit.model.alignment import Alignment, Alphabet
-from treefit.model.matrix import DistanceMatrix
+from treefit.model.matrix import DistanceMatrix, make_symmetric
 
 
 class Input(NamedTuple):
@@ -23,7 +23,18 @@ def read_input(
     alphabet: Alphabet | None = None,
     prefer_matrix: bool = False,
 ) -> Input:
-    """Read an alignment or a matrix, in one pass. A NEXUS file may hold both."""
+    """Read an alignment or a distance matrix, in one pass. A NEXUS file may hold both."""
+    found = read_unchecked(path, format, alphabet, prefer_matrix)
+    if isinstance(found.data, DistanceMatrix) and found.format != "binary":
+        with blaming(path):
+            make_symmetric(found.data.values, found.data.names)
+    return found
+
+
+def read_unchecked(
+    path: str | Path, format: str | None, alphabet: Alphabet | None, prefer_matrix: bool
+) -> Input:
+    """The same, with a matrix as the file gives it: maybe half empty, and maybe no distances."""
     if format == "binary" or binary.is_binary(path):
         return Input(binary.read_binary(path), "binary")
     with open_text(path) as stream:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treefit.model.arrays import Floats
-from treefit.model.matrix import DistanceMatrix, make_symmetric
+from treefit.model.matrix import DistanceMatrix
 from treefit.runtime.errors import InputError
 from treefit.runtime.memory import require_memory
 
@@ -48,21 +48,14 @@ def require_room(taxa: int) -> None:
 
 def unknown_square(taxa: int) -> Floats:
     """A matrix in which nothing is known yet."""
+    if not taxa:
+        raise InputError("holds no distances")
     require_room(taxa)
     return np.full((taxa, taxa), np.nan)
 
 
-def checked(values: Floats, names: Sequence[str], unit: str = "") -> DistanceMatrix:
-    """Make a matrix of a square that was just read, with no copy."""
-    if not len(names):
-        raise InputError("holds no distances")
-    matrix = DistanceMatrix.trusted(values, names, unit)
-    make_symmetric(values, names)
-    return matrix
-
-
 def assemble(names: Sequence[str], rows: Iterable[Floats], layout: Layout) -> DistanceMatrix:
-    """Put rows in their places, refusing one of the wrong length."""
+    """Put rows in their places, refusing one of the wrong length. The values are not checked."""
     rows, taxa = list(rows), len(names)
     for index, (name, row) in enumerate(zip(names, rows, strict=True)):
         if len(row) != (length := layout.length(index, taxa)):
@@ -71,4 +64,4 @@ def assemble(names: Sequence[str], rows: Iterable[Floats], layout: Layout) -> Di
     for index, row in enumerate(rows):
         for part in layout.columns(index, taxa):
             values[index, part], row = np.split(row, [part.stop - part.start])
-    return checked(values, names)
+    return DistanceMatrix.trusted(values, names)

@@ -126,7 +126,7 @@ def make_symmetric(values: Floats, names: Sequence[str]) -> None:
     j = int(np.nanargmin(values[i]))
     if values[i, j] < -noise:
         raise InputError(
-            f"the distance from {names[i]!r} to {names[j]!r} is negative ({values[i, j]:g}); "
+            f"the value for {names[i]!r} to {names[j]!r} is negative ({values[i, j]:g}); "
             "an unknown one is written NA"
         )
     worst = 0.0
