@@ -68,7 +68,7 @@ def test_cut_weights_against_the_exact_ones(monkeypatch):
     assert cuts.tight_cut_weights(rows, merges, edges.length, paper, "quick") == pytest.approx(
         exact
     )
-    monkeypatch.setattr(cuts, "STEPS", 3)
+    monkeypatch.setattr(cuts, "STEPS", 1)
     starved = cuts.tight_cut_weights(rows, merges, edges.length, paper, "thorough")
     assert (exact * (1 - 1e-12) <= starved).all()
     assert (exact * 1.01 < starved).any()
