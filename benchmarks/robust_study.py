@@ -18,7 +18,7 @@ from treefit.evaluate.simulation import simulate
 from treefit.evaluate.splits import inner_branches, split_keys
 from treefit.formats.trees import parse_newick
 from treefit.methods import robust
-from treefit.methods.robust.repair import Tuning
+from treefit.methods.robust.quartets import Tuning
 from treefit.model.settings import Settings
 
 CHOOSING_SEEDS, REPORTING_SEEDS = 1, 1_000_001

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -11,31 +12,43 @@ from treefit.evaluate.simulation import simulate
 
 
 @pytest.mark.parametrize("taxa", [9, 800])
-def test_rankings_equal_a_plain_computation(taxa):
+def test_residuals_equal_a_plain_computation(taxa):
     tree, distances = random_tree(taxa, 1), noisy_distances(taxa, 1)
     distances[0, 3] = distances[3, 0] = np.nan
     found = diagnose(tree, DistanceMatrix(distances[::-1, ::-1], tree.names[::-1]))
     residuals = tree.path_lengths() - distances
     np.fill_diagonal(residuals, np.nan)
     spread = np.sqrt(np.nanmean(residuals**2, axis=1))
-    assert [one["name"] for one in found.worst_taxa] == [
-        tree.names[leaf] for leaf in np.argsort(-spread)[:10]
-    ]
-    assert found.worst_taxa[0]["rms_residual"] == pytest.approx(spread.max())
+    for one in found.worst_taxa:
+        assert one["rms_residual"] == pytest.approx(spread[tree.names.index(one["name"])])
     pairs = residuals[np.triu_indices(taxa, 1)]
     expected = pairs[np.argsort(-abs(pairs))[:10]]
     assert [pair["residual"] for pair in found.worst_pairs] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("method", ["robust", "nj", "best"])
+def test_misfit_equals_its_definition():
+    tree, d = random_tree(8, 1), noisy_distances(8, 1)
+    d[0, 3] = d[3, 0] = np.nan
+    misses = np.full((8, 70), np.nan)
+    for at, (a, b, c, e) in enumerate(combinations(range(8), 4)):
+        sums = np.sort([d[a, b] + d[c, e], d[a, c] + d[b, e], d[a, e] + d[b, c]])
+        misses[[a, b, c, e], at] = (sums[2] - sums[1]) / sums[2]
+    misfit = np.sqrt(np.nanmean(misses**2, axis=1))
+    worst = diagnose(tree, DistanceMatrix(d, tree.names)).worst_taxa
+    assert [one["name"] for one in worst] == [tree.names[leaf] for leaf in np.argsort(-misfit)]
+    assert [one["misfit"] for one in worst] == pytest.approx(sorted(misfit)[::-1])
+
+
+@pytest.mark.parametrize("taxa", [12, 100])
+@pytest.mark.parametrize("method", ["robust", "nj"])
 @pytest.mark.parametrize("seed", range(4))
-def test_a_planted_chimera_comes_first(method, seed):
-    alignment, truth = simulate(24, 1500, seed)
+def test_a_planted_chimera_comes_first(taxa, method, seed):
+    alignment, truth = simulate(taxa, 1500, seed)
     order, rows = truth.layout.order, alignment.characters
     chimera = np.r_[rows[order[0], :750], rows[order[-1], 750:]]
     names = (*alignment.names, "chimera")
     matrix = distance_matrix(replace(alignment, names=names, characters=np.vstack([rows, chimera])))
-    tree = fit_tree(matrix, method, bound=False, effort="quick").tree
+    tree = fit_tree(matrix, method, bound=False).tree
     assert diagnose(tree, matrix).worst_taxa[0]["name"] == "chimera"
 
 

@@ -15,7 +15,7 @@ from treefit import DistanceMatrix, distance_matrix, fit_tree, read_matrix
 from treefit.evaluate.simulation import simulate
 from treefit.evaluate.splits import inner_branches, split_keys
 from treefit.methods import robust
-from treefit.methods.robust import repair
+from treefit.methods.robust import quartets
 from treefit.model.settings import Settings
 from treefit.runtime.threads import using_threads
 
@@ -61,14 +61,14 @@ def test_a_large_matrix_is_mended_although_wrong_distances_pick_the_neighbours()
     copies = [distances.copy(), distances.copy()]
     for threads, copy in zip((1, 3), copies, strict=True):
         with using_threads(threads):
-            repair.repair(copy, repair.Tuning())
+            quartets.repair(copy, quartets.Tuning())
     np.testing.assert_array_equal(*copies)
     assert (abs(copies[0] - clean) > 0.3 * clean).sum() < 0.01 * (distances != clean).sum()
 
 
 def test_a_replacement_has_the_least_loss_by_the_four_point_condition():
     d = spoil(noisy_distances(14, 0, noise=0.02), 1)
-    near, tuning = repair._nearest(d, 5), repair.Tuning(tolerance=0.15)
+    near, tuning = quartets._nearest(d, 5), quartets.Tuning(tolerance=0.15)
     np.testing.assert_array_equal(near, np.argsort(d, axis=1, kind="stable")[:, 1:6])
 
     def loss(i, j, x):
@@ -80,10 +80,10 @@ def test_a_replacement_has_the_least_loss_by_the_four_point_condition():
                 misses.append(min(1, (first - second) / (0.15 * (one + other) / 4)))
         return np.mean(misses)
 
-    gains = repair._gains(d, near, np.take_along_axis(d, near, 1), np.arange(14), tuning)
+    gains = quartets._gains(d, near, np.take_along_axis(d, near, 1), np.arange(14), tuning)
     assert gains.any()
     for i, j in np.argwhere(gains):
-        _, value = repair._best_value(d, near, i, j, tuning, np.empty((4, 25)))
+        _, value = quartets._best_value(d, near, i, j, tuning, np.empty((4, 25)))
         assert gains[i, j] == pytest.approx(loss(i, j, d[i, j]) - loss(i, j, value))
         assert loss(i, j, value) <= min(loss(i, j, x) for x in np.linspace(0, d.max(), 200)) + 1e-9
 

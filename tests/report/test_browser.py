@@ -1,9 +1,7 @@
-import numpy as np
 import pytest
 
 from tests.evaluate.trees import ladder
 from tests.report.conftest import HOSTILE
-from treefit.model.points import Points
 from treefit.report.page import failed_section, render_page
 from treefit.report.sample import Sample
 from treefit.report.section import render_section
@@ -24,7 +22,7 @@ def test_hostile_text_is_shown_as_text(visit, sample, section):
         "all => Promise.all(all.map(i => (i.loading = 'eager', i.decode().then(() => i.width))))"
     )
     widths = page.eval_on_selector_all("img", decode)
-    assert len(widths) == 6 and min(widths) > 100
+    assert len(widths) == 5 and min(widths) > 100
 
 
 def test_search_zoom_and_colours(visit, section):
@@ -46,8 +44,7 @@ def test_search_zoom_and_colours(visit, section):
 
 def test_a_ladder_of_ten_thousand_leaves_opens_and_is_searched(visit):
     tree = ladder(10_000)
-    points = Points(np.arange(10_000.0)[:, None], tree.names)
-    html = render_page([render_section(Sample("deep", source=points, phylogeny=tree))])
+    html = render_page([render_section(Sample("deep", phylogeny=tree))])
     assert len(html.encode()) < 5e6
     page = visit(html)
     page.fill(".viewer input", "t7777")

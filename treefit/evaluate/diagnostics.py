@@ -9,6 +9,7 @@ import numpy as np
 from treefit.model.arrays import ROUNDING, Bools, Floats, Ints, row_blocks
 from treefit.model.source import DistanceSource
 from treefit.model.tree import Tree
+from treefit.runtime.jit import kernel
 from treefit.runtime.threads import map_threads
 
 log = logging.getLogger(__name__)
@@ -20,6 +21,8 @@ MOST_TAXA = 20_000
 #: A saturated pair should be further apart than any other. It is flagged if its path is below this
 #: share of the largest defined distance.
 CLOSE = 0.5
+#: Each taxon makes a quartet with every three of so many evenly spaced leaves.
+_ANCHORS = 40
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,8 @@ class Diagnostics:
     """Each list has the worst first. A residual is the path length less the distance."""
 
     examined_taxa: int
-    #: The median of the taxa's root mean square residuals.
-    typical_residual: float
+    #: The median over the taxa.
+    typical_misfit: float
     worst_taxa: list[dict[str, Any]]
     worst_pairs: list[dict[str, Any]]
     saturated_pairs: int
@@ -49,7 +52,12 @@ class _Rows(NamedTuple):
 
 
 def diagnose(tree: Tree, source: DistanceSource) -> Diagnostics:
-    """Rank taxa by their root mean square residual, and pairs by their absolute residual.
+    """Rank pairs by their absolute residual, and taxa by their misfit.
+
+    A taxon's misfit is the residual that no tree can remove: the root mean square of
+    (S1 - S2) / S1 over its quartets, whose largest pair sums a tree makes equal. Its residuals in
+    this one tree are given too, but rank badly: a tree bends towards a chimera, and so passes them
+    on to the parents.
 
     The tree's names must be the source's. Undefined pairs have no residual. Warns of saturated
     pairs that the tree puts close together. O(n^2) time and O(n) memory.
@@ -79,6 +87,8 @@ def diagnose(tree: Tree, source: DistanceSource) -> Diagnostics:
 
     blocks = list(map_threads(examine, row_blocks(tree.taxa)))
     spread = np.concatenate([block.spread for block in blocks])
+    anchors = _spaced(tree, min(tree.taxa, _ANCHORS))
+    misfit = _misfits(source.block(taxon, taxon[anchors]), anchors)
     worst = _lowest(np.concatenate([block.worst for block in blocks]))
     closest = _lowest(np.concatenate([block.closest for block in blocks]))
     limit = CLOSE * max(block.largest for block in blocks)
@@ -97,11 +107,15 @@ def diagnose(tree: Tree, source: DistanceSource) -> Diagnostics:
         )
     return Diagnostics(
         examined_taxa=tree.taxa,
-        typical_residual=float(np.median(spread)),
+        typical_misfit=float(np.median(misfit)),
         worst_taxa=[
-            {"name": names[leaf], "rms_residual": float(spread[leaf])}
-            for leaf in np.argsort(-spread, kind="stable")[:LISTED]
-            if spread[leaf] > 0
+            {
+                "name": names[leaf],
+                "misfit": misfit[leaf].item(),
+                "rms_residual": spread[leaf].item(),
+            }
+            for leaf in np.lexsort((-spread, -misfit))[:LISTED]
+            if spread[leaf] > 0 or misfit[leaf] > 0
         ],
         worst_pairs=[
             {"a": names[int(i)], "b": names[int(j)], "distance": d, "path": t, "residual": t - d}
@@ -116,14 +130,38 @@ def thinned(tree: Tree, most: int) -> Tree:
     """The tree on at most so many leaves, evenly spaced from left to right."""
     if tree.taxa <= most:
         return tree
-    leaves = tree.layout.order[np.arange(most) * (tree.taxa - 1) // (most - 1)]
-    return tree.restricted([tree.names[leaf] for leaf in leaves])
+    return tree.restricted([tree.names[leaf] for leaf in _spaced(tree, most)])
 
 
 def taxon_numbers(tree: Tree, source: DistanceSource) -> Ints:
     """Each leaf's number in the source."""
     number = {name: index for index, name in enumerate(source.names)}
     return np.array([number[name] for name in tree.names])
+
+
+def _spaced(tree: Tree, count: int) -> Ints:
+    return tree.layout.order[np.arange(count) * (tree.taxa - 1) // (count - 1)]
+
+
+@kernel
+def _misfits(d: Floats, anchors: Ints) -> Floats:
+    """`d` has a row for each taxon and a column for each anchor."""
+    misfit = np.zeros(len(d))
+    for i in range(len(d)):
+        total, count = 0.0, 0
+        for a in range(len(anchors)):
+            for b in range(a):
+                for c in range(b):
+                    x = d[i, a] + d[anchors[b], c]
+                    y = d[i, b] + d[anchors[a], c]
+                    z = d[i, c] + d[anchors[a], b]
+                    distinct = anchors[a] != i and anchors[b] != i and anchors[c] != i
+                    if distinct and 0 < x + y + z < np.inf:
+                        miss = 1 - max(min(x, y), min(max(x, y), z)) / max(x, y, z)
+                        total += miss * miss if miss > ROUNDING else 0.0
+                        count += 1
+        misfit[i] = np.sqrt(total / max(count, 1))
+    return misfit
 
 
 def _lowest(pairs: Floats) -> Floats:

@@ -10,8 +10,8 @@ import numpy as np
 
 from treefit.methods import bme
 from treefit.methods.result import Result
-from treefit.methods.robust.repair import Tuning, impute, repair
-from treefit.model.merging import Merged, _first_twins
+from treefit.methods.robust.quartets import Tuning, impute, repair
+from treefit.model.merging import Merged, first_twins
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings
 
@@ -30,7 +30,7 @@ def fit(problem: Problem, settings: Settings, tuning: Tuning | None = None) -> R
 
 def _distinct_taxa(problem: Problem) -> Merged:
     """A copy without twins, which would repeat each other's quartets and could be torn apart."""
-    twins = _first_twins(problem.distances, problem.distances, np.ones(problem.taxa, bool))
+    twins = first_twins(problem.distances, problem.distances, np.ones(problem.taxa, bool))
     kept, group = np.unique(twins, return_inverse=True)
     if len(kept) < 3:
         kept = group = np.arange(problem.taxa)

@@ -40,7 +40,7 @@ class TreeViewer {
       wider: () => { this.stretch = Math.min(256, 2 * this.stretch); this.draw(); },
     };
     for (const [name, action] of Object.entries(actions)) this.part(`[data-zoom=${name}]`).onclick = action;
-    this.window.onscroll = () => this.draw();
+    this.window.onscroll = () => this.window.scrollTop !== this.top && this.draw();
     this.window.addEventListener("wheel", (event) => {
       if (!event.ctrlKey) return;
       event.preventDefault();
@@ -124,7 +124,7 @@ class TreeViewer {
     const scale = this.scale(), named = this.row >= ROW.named;
     const width = Math.floor(LEFT + DEPTH * scale + this.room()), height = Math.min(HEIGHT, this.height());
     Object.assign(this.part(".sheet").style, { width: `${width}px`, height: `${this.height()}px` });
-    const top = this.window.scrollTop;
+    const top = (this.top = this.window.scrollTop);
     const across = (node) => LEFT + x[node] * scale;
     const down = (node) => MARGIN + (y[node] + 0.5) * this.row - top;
     const inView = (node) => down(node) > -ROW.largest && down(node) < height + ROW.largest;
