@@ -6,6 +6,7 @@ dependencies:
   - python =3.11
   - biopython
   - click
+  - fastnumbers
   - highspy
   - jinja2
   - jsonschema

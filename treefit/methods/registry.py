@@ -50,6 +50,8 @@ class Method:
     #: The most taxa that it takes from a matrix.
     max_taxa: int
     cost: Cost
+    #: The fields of `Settings` that its tree depends on.
+    reads: tuple[str, ...] = ()
     #: Whether it honours a user's weights and limits before any polish.
     constrained: bool = False
     #: Whether it also runs without a matrix, through `treefit.api.streaming`.
@@ -68,17 +70,30 @@ class Method:
         return self.cost.memory(taxa)
 
 
+_SEARCH = ("seed", "effort")
+
+# fmt: off
 METHODS = {
     method.name: method
     for method in (
-        Method("best", "the lowest error from every start", BOTH, 20_000, Cost(100, 36, 1), True),
-        Method("robust", "robust estimate of history", TREE, 20_000, Cost(3, 36)),
-        Method("lp", "Ailon-Charikar LP", BOTH, 300, Cost(15_000, 100_000, 3, 3), True),
-        Method("pivot", "Ailon-Charikar pivot", BOTH, 20_000, Cost(3, 32)),
-        Method("fkw", "Farach-Kannan-Warnow", BOTH, 50_000, Cost(0.5, 20), streams=True),
-        Method("euclidean", "subquadratic FKW", ULTRAMETRIC, 0, Cost(0.1, 2, 1.2, 1), streams=True),
-        Method("nj", "neighbour joining", TREE, 50_000, Cost(0.2, 28)),
-        Method("bme", "balanced minimum evolution", TREE, 30_000, Cost(0.5, 36)),
-        Method("upgma", "average linkage", ULTRAMETRIC, 50_000, Cost(0.05, 26)),
+        Method("best", "the lowest error from every start", BOTH, 20_000,
+               Cost(100, 36, 1), _SEARCH, constrained=True),
+        Method("robust", "robust estimate of history", TREE, 20_000,
+               Cost(3, 36), _SEARCH),
+        Method("lp", "Ailon-Charikar LP with region growing", BOTH, 300,
+               Cost(15_000, 100_000, 3, 3), ("effort", "roots", "levels", "solver"), True),
+        Method("pivot", "Ailon-Charikar pivot", BOTH, 20_000,
+               Cost(3, 32), (*_SEARCH, "roots", "levels")),
+        Method("fkw", "Farach-Kannan-Warnow", BOTH, 50_000,
+               Cost(0.5, 20), ("effort", "roots"), streams=True),
+        Method("euclidean", "subquadratic Farach-Kannan-Warnow", ULTRAMETRIC, 0,
+               Cost(0.1, 2, 1.2, 1), (*_SEARCH, "gamma", "cut_weights"), streams=True),
+        Method("nj", "neighbour joining", TREE, 50_000,
+               Cost(0.2, 28)),
+        Method("bme", "balanced minimum evolution", TREE, 30_000,
+               Cost(0.5, 36), _SEARCH),
+        Method("upgma", "average linkage", ULTRAMETRIC, 50_000,
+               Cost(0.05, 26)),
     )
 }
+# fmt: on

@@ -1,0 +1,104 @@
+"""Whole runs of the workflow on two cores: python -m benchmarks.workflow [ROW...]
+
+Memory is the peak of the sum over all the run's processes. Kernels are compiled beforehand.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from benchmarks.common import chosen, corpus, print_table
+from treefit.evaluate.simulation import simulate
+from treefit.formats.alignments import write_fasta
+
+#: Shrinks the simulated rows, to try the script.
+SCALE = float(os.environ.get("TREEFIT_BENCH_SCALE", 1))
+
+
+def command(out, *words):
+    return [sys.executable, "-m", "treefit", "-q", "run", "-o", out, "--cores", "2", *words]
+
+
+def timed(out, *words):
+    """Seconds by the clock, and peak gigabytes."""
+    started, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile() as said:
+        process = psutil.Popen(command(out, *words), stdout=said, stderr=said)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            time.sleep(0.2)
+        if process.returncode:
+            said.seek(0)
+            sys.exit(said.read().decode())
+    return time.perf_counter() - started, peak / 1e9
+
+
+def alignments(folder, count, taxa, sites):
+    paths = [folder / f"locus{seed}.fasta" for seed in range(count)]
+    for seed, path in enumerate(paths):
+        write_fasta(simulate(taxa, sites, seed)[0], path)
+    return paths
+
+
+def example(folder):
+    return "the example", *timed(folder / "out", "--example"), ""
+
+
+def laurasiatherian(folder):
+    path = corpus() / "real" / "laurasiatherian.fasta"
+    return "laurasiatherian.fasta, every method", *timed(folder / "out", path), ""
+
+
+def large(folder):
+    paths = alignments(folder, 1, taxa := int(10_000 * SCALE), 1500)
+    figures = timed(folder / "out", *paths)
+    page = (folder / "out" / "report.html").stat().st_size
+    return f"{taxa:,} sequences x 1,500 sites", *figures, f"a page of {page / 1e6:.1f} MB"
+
+
+def batch(folder):
+    paths = alignments(folder, count := int(200 * SCALE), 30, 1000)
+    figures = timed(folder / "out", *paths, "--effort", "quick")
+    return (
+        f"{count} alignments of 30 taxa, quick",
+        *figures,
+        f"{slurm_jobs(folder, paths)} Slurm jobs",
+    )
+
+
+def slurm_jobs(folder, paths):
+    """What the Slurm profile would submit, by a dry run: groups, and jobs outside any.
+
+    The two local jobs, `summary` and `all`, are counted too.
+    """
+    words = command(folder / "dry", *paths, "--effort", "quick", "--profile", "slurm", "--", "-n")
+    said = subprocess.run(words, capture_output=True, text=True, check=True)
+    lines = (said.stdout + said.stderr).splitlines()
+    return sum("] Group job " in line or line.startswith("rule ") for line in lines)
+
+
+def dry(folder):
+    paths = alignments(folder, count := int(1000 * SCALE), 30, 1000)
+    return f"dry run of {count:,} samples", *timed(folder / "out", *paths, "--", "-n"), ""
+
+
+ROWS = {row.__name__: row for row in (example, laurasiatherian, large, batch, dry)}
+
+
+def measure(name):
+    with tempfile.TemporaryDirectory() as folder:
+        return ROWS[name](Path(folder))
+
+
+if __name__ == "__main__":
+    names = chosen(ROWS, __doc__)
+    measure("example")
+    print_table(["run", "seconds", "peak GB", "also"], map(measure, names))

@@ -1,0 +1,113 @@
+"""Running the workflow as a user does."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from treefit.evaluate.simulation import simulate
+from treefit.formats.alignments import write_fasta
+from treefit.formats.tables import read_table
+from treefit.formats.trees import write_tree
+
+CHECKOUT = Path(__file__).parents[2]
+#: Few methods and replicates, since every job costs a process.
+LEAN = ("--method", "nj,pivot", "--bootstrap", "6")
+LEAN += ("--set", "phylogeny=nj", "--set", "figures=false")
+
+
+class Project:
+    """A folder of inputs, and a folder of results."""
+
+    def __init__(self, home, out=None):
+        self.home, self.out = home, out or home / "out"
+        self.environment = {**os.environ, "PYTHONPATH": str(CHECKOUT)}
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
+
+    def simulate(self, name, taxa, seed, sites=200):
+        alignment, tree = simulate(taxa, sites, seed)
+        write_fasta(alignment, self.home / name)
+        write_tree(tree, (self.home / name).with_suffix(".nwk"))
+        return self.home / name
+
+    def call(self, module, *words, code=0, **options):
+        done = subprocess.run(
+            [sys.executable, "-m", module, *map(str, words)],
+            **{"cwd": self.home, "env": self.environment, **options},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        return done
+
+    def run(self, *words, code=0, settings=LEAN, **options):
+        return self.call("treefit", *self._run(words, settings), code=code, **options)
+
+    def start(self, *words, settings=LEAN):
+        return subprocess.Popen(
+            [sys.executable, "-m", "treefit", *map(str, self._run(words, settings))],
+            cwd=self.home,
+            env=self.environment,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+
+    def pending(self, *words):
+        """The jobs that a run would start, from the logs that a dry run names."""
+        done = self.run(*words, "--", "--dry-run")
+        return set(re.findall(r"log: (\S+)/logs/(\S+)\.log", done.stdout + done.stderr))
+
+    def results(self, sample):
+        """The bytes of a sample's trees and tables."""
+        folder = self.out / sample
+        paths = [*folder.glob("*.nwk"), *folder.glob("*.tsv"), *folder.glob("trees/*.nwk")]
+        return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+    def statuses(self):
+        """When each finished job finished."""
+        paths = self.out.glob("*/work/[!.]*.json")
+        return {(path.parts[-3], path.stem): path.stat().st_mtime_ns for path in paths}
+
+    def status(self, sample, job):
+        return json.loads((self.out / sample / "work" / f"{job}.json").read_text())
+
+    def manifest(self):
+        return json.loads((self.out / "manifest.json").read_text())
+
+    def scores(self):
+        return read_table(self.out / "scores.tsv")
+
+    def _run(self, words, settings):
+        return ["run", "-o", self.out, "--cores", "2", *settings, *words]
+
+
+def wait_for(process, condition):
+    """Return the condition's value once it has one, while the process lives."""
+    while not (value := condition()):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.002)
+    return value
+
+
+def step_process(process, step):
+    """The process of a running step under this run, if there is one."""
+    for child in psutil.Process(process.pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if child.cmdline()[1:2] == ["-P"] and child.cmdline()[3:5] == ["step", step]:
+                return child
+    return None
+
+
+def kill_all(process):
+    """End a run and all its jobs at once, as a power cut does."""
+    os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()

@@ -1,0 +1,40 @@
+"""Which code and libraries the jobs run."""
+
+import hashlib
+import os
+import platform
+import sys
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+
+from treefit import __version__
+from treefit.pipeline import PACKAGE
+
+_LIBRARIES = "biopython dendropy highspy llvmlite matplotlib numba numpy pulp scipy snakemake"
+
+
+@cache
+def code_version() -> str:
+    """The version and a hash of the source, so that an edited package counts as a new one."""
+    digest = hashlib.sha256()
+    for folder, folders, files in os.walk(PACKAGE):
+        folders[:] = sorted(set(folders) - {"__pycache__", "bundled"})
+        for name in sorted(name for name in files if not name.startswith(".")):
+            digest.update(name.encode() + (PACKAGE / folder / name).read_bytes())
+    return f"{__version__}+{digest.hexdigest()[:12]}"
+
+
+def software() -> dict[str, str]:
+    """The versions of Python and of the libraries here. highspy's is that of the HiGHS solver."""
+    versions = {"python": platform.python_version()}
+    for name in _LIBRARIES.split():
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
+
+
+def expose_command(conda: bool) -> None:
+    """Make `treefit` in a rule's shell run this package, under conda's Python or this one."""
+    os.environ["PATH"] = os.pathsep.join([str(PACKAGE / "pipeline" / "bin"), *os.get_exec_path()])
+    os.environ["TREEFIT_PYTHON"] = "python" if conda else sys.executable

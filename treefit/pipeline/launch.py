@@ -1,0 +1,176 @@
+"""Running Snakemake on a result folder."""
+
+import fcntl
+import logging
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Thread
+from typing import IO
+
+import psutil
+
+from treefit.formats.output import write_json
+from treefit.pipeline import PACKAGE, ROOT, SNAKEFILE, WORKFLOW
+from treefit.pipeline.config import Config
+from treefit.pipeline.folder import DONE, PRIVATE
+from treefit.pipeline.outcome import failures, last_line
+from treefit.pipeline.plan import Plan
+from treefit.runtime.errors import InputError
+from treefit.runtime.progress import Progress
+
+log = logging.getLogger(__name__)
+
+_PROFILES = WORKFLOW / "profiles"
+
+
+def run(
+    config: Config,
+    root: Path,
+    cores: int | None = None,
+    profile: str | None = None,
+    arguments: Sequence[str] = (),
+) -> int:
+    """Run the workflow, and return the exit code: 2 if every failure is an input's, else 1 or 0.
+
+    Snakemake's own output is shown only if it is given `arguments`, or fails by itself.
+    """
+    root = root.absolute()
+    config = config | {"output": "."}
+    plan = Plan(config, root)
+    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", SNAKEFILE]
+    command += _profile_flags(profile, arguments)
+    command += ["--cores", str(cores)] if cores else []
+    plan.save()
+    with _lock(root) as lock:
+        # Jobs read this again on their nodes, where the sheet may since have been edited.
+        write_json(
+            plan.summary.settings["config"] | {"output": "."},
+            path := root / PRIVATE / "config.json",
+        )
+        for name in plan.units:
+            for scrap in (root / name).glob("**/.*.partial.*"):
+                scrap.unlink()
+        # Snakemake's lock would outlive a kill, and keep the same command from resuming.
+        command += ["--configfile", str(path), "--directory", str(root), "--nolock", *arguments]
+        with (
+            subprocess.Popen(
+                command,
+                env=_environment(root),
+                pass_fds=[lock.fileno()],
+                stderr=None if arguments else subprocess.PIPE,
+                text=True,
+                errors="replace",
+            ) as process,
+            _relaying_signals(process),
+        ):
+            said = _show_progress(process.stderr, root) if process.stderr else []
+            process.wait()
+        return _conclude(plan, process.returncode, said, quietly=not arguments)
+
+
+def _conclude(plan: Plan, code: int, said: Sequence[str], quietly: bool) -> int:
+    if quietly:
+        messages = [line for line in said if line.startswith("treefit: ")]
+        started = any((plan.root / name / "logs").exists() for name in plan.units)
+        sys.stderr.writelines(messages if code == 0 or (messages and started) else said)
+    if code == 0:
+        return 0
+    failed = failures(plan.root, plan.summary.settings).values()
+    return 2 if failed and all(failure.input_fault for failure in failed) else 1
+
+
+def _profile_flags(profile: str | None, arguments: Sequence[str]) -> list[str]:
+    flags = ["--workflow-profile", str(_PROFILES / "default")]
+    elsewhere = {"--profile", "--executor", "-e"} & {word.split("=")[0] for word in arguments}
+    if profile is None and (elsewhere or "SNAKEMAKE_PROFILE" in os.environ):
+        return flags
+    if profile in (None, "laptop"):
+        memory = f"mem_mb={psutil.virtual_memory().total * 9 // 10**7}"
+        return [*flags, "--resources", memory, "--profile", str(_PROFILES / "laptop")]
+    if profile == "slurm":
+        if not find_spec("snakemake_executor_plugin_slurm"):
+            raise InputError("the slurm profile needs the package snakemake-executor-plugin-slurm")
+        return [*flags, "--profile", str(_PROFILES / "slurm")]
+    return [*flags, "--profile", str(profile)]
+
+
+@contextmanager
+def _lock(root: Path) -> Iterator[IO[str]]:
+    """Hold the folder for as long as this process or its Snakemake lives."""
+    try:
+        file = (root / PRIVATE / "lock").open("a")
+    except OSError as error:
+        raise InputError(f"{root}: cannot write: {error.strerror}") from None
+    with file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"{root}: another run is using this folder") from None
+        except OSError:
+            log.warning(f"{root}: this file system has no locks; start no second run here")
+        yield file
+
+
+def _environment(root: Path) -> dict[str, str]:
+    variables = dict(os.environ)
+    if PACKAGE.parent == ROOT:
+        # A checkout need not be installed, and another treefit may be.
+        paths = [str(ROOT), *filter(None, [variables.get("PYTHONPATH")])]
+        variables["PYTHONPATH"] = os.pathsep.join(paths)
+    caches = Path(variables.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    with suppress(OSError):
+        caches.mkdir(parents=True, exist_ok=True)
+    if not os.access(caches, os.W_OK):
+        # Snakemake, numba and matplotlib all keep caches there.
+        variables["XDG_CACHE_HOME"] = str(root / PRIVATE / "cache")
+        variables.setdefault("MPLCONFIGDIR", str(root / PRIVATE / "cache" / "matplotlib"))
+    return variables
+
+
+@contextmanager
+def _relaying_signals(process: "subprocess.Popen[str]") -> Iterator[None]:
+    """Have Snakemake cancel its jobs when this process is asked to stop, and wait for it."""
+    usual = {
+        number: signal.signal(number, lambda *_: process.send_signal(signal.SIGINT))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+
+
+def _show_progress(stream: IO[str], root: Path) -> list[str]:
+    """Count finished jobs beside the latest line of a running job's log. Return what was read."""
+    said: list[str] = []
+    reader = Thread(target=lambda: said.extend(stream))
+    reader.start()
+    logs: deque[Path] = deque(maxlen=8)
+    seen, shown, share = 0, 0.0, 0.0
+    with Progress("workflow", 1) as progress:
+        while reader.is_alive():
+            reader.join(1)
+            for line in said[seen : (seen := len(said))]:
+                if count := re.match(r"(\d+) of (\d+) steps", line):
+                    share = int(count[1]) / int(count[2])
+                elif path := re.match(r"\s+log: (\S+)$", line):
+                    logs.append(root / path[1])
+            progress.advance(share - shown, _latest(logs))
+            shown = share
+    return said
+
+
+def _latest(logs: Sequence[Path]) -> str:
+    for path in reversed(logs):
+        if (line := last_line(path)) != DONE and path.exists():
+            return f"{path.parents[1].name} {path.stem}" + (f": {line[:80]}" if line else "")
+    return ""

@@ -1,0 +1,81 @@
+"""The samples of a run, each with its own settings and a folder name that is safe anywhere."""
+
+import logging
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from treefit.formats.recognise import sample_name
+from treefit.formats.sheets import read_sheet
+from treefit.formats.text import blaming
+from treefit.pipeline.config import RUN_KEYS, Config, checked, key_name, locate, schema, suggestion
+from treefit.pipeline.folder import RUN_FILES
+from treefit.runtime.errors import InputError
+
+log = logging.getLogger(__name__)
+
+_LONGEST_NAME = 60
+
+
+def sample_rows(samples: str | Sequence[Config]) -> list[Config]:
+    """The checked rows of a sheet or a list, each with `input` and with its folder as `sample`."""
+    listed = not isinstance(samples, str)
+    label, folder = ("samples", Path()) if listed else (str(samples), Path(str(samples)).parent)
+    given = read_sheet(samples) if isinstance(samples, str) else samples
+    keys = {"sample", "input", *schema("config")["properties"]} - set(RUN_KEYS)
+    for column in sorted({key_name(column) for row in given for column in row} - keys):
+        if listed:
+            raise InputError(f"{label}: unknown key {column!r}{suggestion(column, keys)}")
+        log.warning(f"{label}: ignoring the column {column!r}{suggestion(column, keys)}")
+    rows = []
+    with blaming(label):
+        for number, cells in enumerate(given, 1):
+            with blaming(f"sample {cells.get('sample', number)}"):
+                known = {key_name(column): cell for column, cell in cells.items()}
+                rows.append(_checked_row({k: known[k] for k in known if k in keys}, folder))
+        for name, count in Counter(row["sample"] for row in rows if "sample" in row).items():
+            if count > 1:
+                raise InputError(f"{count} samples are named {name!r}")
+    names = folder_names([row.get("sample") or sample_name(row["input"]) for row in rows])
+    return [{**row, "sample": name} for row, name in zip(rows, names, strict=True)]
+
+
+def folder_names(names: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
+    """Names of letters, digits and `._-` that differ even where case is ignored.
+
+    A name that is safe already has the first claim to itself.
+    """
+    safe = [_safe(name) for name in names]
+    used = {name.casefold() for name in (*taken, *RUN_FILES)}
+    folders: dict[int, str] = {}
+    for index in sorted(range(len(names)), key=lambda index: safe[index] != names[index]):
+        if safe[index].casefold() not in used:
+            folders[index] = safe[index]
+            used.add(safe[index].casefold())
+    copies: Counter[str] = Counter()
+    for index, name in enumerate(safe):
+        while index not in folders:
+            copies[name] += 1
+            if (folder := f"{name}-{copies[name] + 1}").casefold() not in used:
+                folders[index] = folder
+                used.add(folder.casefold())
+    return [folders[index] for index in range(len(names))]
+
+
+def _safe(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", name := unicodedata.normalize("NFC", name)):
+        name = re.sub(r"[^\w.-]+", "_", name).strip("._-")
+    return name[:_LONGEST_NAME] or "sample"
+
+
+def _checked_row(row: Config, folder: Path) -> Config:
+    if error := best_match(Draft202012Validator(schema("samples")).iter_errors(row)):
+        raise InputError(": ".join([*map(str, error.path), error.message]))
+    own: Config = {key: row[key] for key in ("sample", "input") if key in row}
+    settings = checked({key: row[key] for key in row if key not in own}, folder)
+    return {**own, "input": locate(own["input"], folder), **settings}

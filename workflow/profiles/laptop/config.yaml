@@ -1,0 +1,5 @@
+# One machine. `treefit run` also keeps the jobs' declared memory within the machine's.
+executor: local
+cores: all
+# That limit is there to spare a cluster's queue.
+max-jobs-per-timespan: 1000/1s

@@ -1,0 +1,18 @@
+# Needs the `slurm` extra, and a file system that the nodes share. To name your partition and
+# account, copy this folder and add:
+#
+#   default-resources:
+#     slurm_partition: NAME
+#     slurm_account: NAME
+executor: slurm
+jobs: 100
+# Each retry doubles a job's memory and time.
+retries: 2
+latency-wait: 60
+# Otherwise a shell expands any `$` in the result folder's path.
+slurm-pass-command-as-script: true
+# A small sample's steps share one job and take turns in it, so that it asks for one core.
+resources:
+  turns: 1
+set-resource-scopes:
+  turns: local
