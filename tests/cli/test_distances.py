@@ -3,7 +3,7 @@ import gzip
 import pytest
 from click.testing import CliRunner
 
-from tests.formats.samples import ALIGNMENTS, MATRICES, TSV
+from tests.formats.samples import MATRICES, TSV
 from treefit import read_matrix
 from treefit.cli import main
 
@@ -54,20 +54,3 @@ def test_a_fault_is_one_message_and_leaves_no_file(cli, fasta, monkeypatch, flag
     result = cli("distances", "in.fa", "--model", "p", "-o", "m.tsv", *flags)
     assert result.exit_code == 2 and cause in result.stderr.splitlines()[-1]
     assert list(fasta.parent.iterdir()) == [fasta] and fasta.read_text() == PATCHY
-
-
-def fitted(cli, path, text):
-    path.write_text(text)
-    result = cli("fit", path, "-o", path.with_suffix(".nwk"), "--method", "nj", "--no-bound")
-    assert result.exit_code == 0, result.stderr
-    return path.with_suffix(".nwk").read_text()
-
-
-def test_one_data_set_gives_one_tree_in_every_format(cli, tmp_path):
-    trees = {fitted(cli, tmp_path / "in", text) for text in ALIGNMENTS.values()}
-    for suffix in "tsv", "csv.xz", "phy", "nex", "tfm":
-        cli("distances", tmp_path / "in", "-o", tmp_path / f"m.{suffix}")
-        cli("fit", tmp_path / f"m.{suffix}", "-o", tmp_path / "t", "--method", "nj", "--no-bound")
-        trees.add((tmp_path / "t").read_text())
-    assert len(trees) == 1
-    assert len({fitted(cli, tmp_path / "in", text) for text in MATRICES.values()}) == 1

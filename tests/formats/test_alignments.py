@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import subprocess
 import sys
 
@@ -139,6 +140,13 @@ def test_an_ambiguous_phylip_layout_needs_the_format(saved):
 def test_a_fault_names_the_file_and_the_cause(saved, text, cause):
     with pytest.raises(InputError, match=f"input: .*{cause}"):
         read_alignment(saved(text))
+
+
+def test_a_file_too_large_for_memory_is_refused_unread(saved):
+    path = saved(ALIGNMENTS["fasta"] * 9)
+    os.truncate(path, 10**12)
+    with pytest.raises(InputError, match="input: reading it needs about 2,000 GB"):
+        read_alignment(path)
 
 
 def test_a_missing_file_and_a_folder_are_refused(tmp_path):

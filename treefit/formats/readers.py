@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from treefit.formats import binary, blocks, fasta, matrix_table, mega, nexus, phylip, phylip_matrix
-from treefit.formats.recognise import recognise
+from treefit.formats.recognise import ALIGNMENT_FORMATS, recognise
 from treefit.formats.text import blaming, extension, open_text, peek
 from treefit.model.alignment import Alignment, Alphabet
 from treefit.model.matrix import DistanceMatrix, make_symmetric
+from treefit.runtime.memory import require_memory
 
 
 class Input(NamedTuple):
@@ -42,6 +43,11 @@ def read_unchecked(
         name = recognise(head, format)
         if format is None and name == "fasta" and extension(path) == ".a3m":
             name = "a3m"
+        if name in ALIGNMENT_FORMATS and Path(path).is_file():
+            size = Path(path).stat().st_size
+            require_memory(
+                2 * size, "reading it", "keep its variable sites and give --constant-sites"
+            )
         match name:
             case "fasta" | "a2m" | "a3m":
                 return Input(*fasta.read(lines, name, alphabet))
