@@ -61,6 +61,8 @@ def test_the_optimum_lies_between_the_bound_and_the_error(shape, seed, monkeypat
         for levels in 2, 3, 5, 8:
             monkeypatch.setattr(median, "_MOST_LEVELS", levels)
             assert consensus_tree(inputs).lower_bound <= least
+    monkeypatch.setattr(median, "MOST_PATHS", 0)
+    assert 0.8 * least < consensus_tree(inputs).lower_bound <= least
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -74,7 +74,7 @@ def test_parts_and_threads_give_the_same_tree():
         parts = [
             fit_through_roots(problem, Settings(roots=7, part=(k, 3)), average) for k in range(3)
         ]
-    best = min(parts, key=lambda part: problem.error(part.tree))
+    best = min(parts, key=lambda part: problem.rank(part.tree))
     assert (best.tree.newick(), best.details) == (whole.tree.newick(), whole.details)
 
 

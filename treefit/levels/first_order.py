@@ -31,7 +31,9 @@ def solve_first_order(program: LevelProgram, rounds: int, gap: float = 1e-4) -> 
     It ends after `rounds` in any case, and x is feasible all the same. Ten to fifty rounds
     usually reach the optimum.
     """
-    ascent = Ascent(program, gap / 10)
+    # Lower limits that are no hierarchy themselves load a few rows heavily: take shorter steps.
+    loaded = (program.nested(program.lowest) < program.lowest).any()
+    ascent = Ascent(program, gap / 10, caution=4 if loaded else 1)
     for turn in range(1, rounds + 1):
         known = len(ascent.rows)
         ascent.advance(turn)

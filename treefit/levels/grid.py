@@ -8,7 +8,7 @@ from treefit.model.arrays import ROUNDING, Floats
 def distinct(values: Floats) -> Floats:
     """The sorted values, less those that only rounding sets apart from the one before."""
     values = np.unique(values)
-    return values[np.diff(values, prepend=-np.inf) > ROUNDING * values.max(initial=0)]
+    return values.compress(np.diff(values, prepend=-np.inf) > ROUNDING * values.max(initial=0))
 
 
 def choose_levels(values: Floats, count: int, weights: Floats | None = None) -> Floats:
@@ -25,4 +25,4 @@ def choose_levels(values: Floats, count: int, weights: Floats | None = None) -> 
     mass = np.bincount(np.searchsorted(levels, values, "right") - 1, weights, len(levels))
     reach = np.concatenate([[0], np.sqrt(np.diff(levels) * (mass[1:] + mass[:-1])).cumsum()])
     steps = (np.arange(count) + 0.5) / count * reach[-1]
-    return levels[np.unique(np.searchsorted((reach[1:] + reach[:-1]) / 2, steps))]
+    return levels.take(np.unique(np.searchsorted((reach[1:] + reach[:-1]) / 2, steps)))

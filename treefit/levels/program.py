@@ -53,7 +53,8 @@ class LevelProgram:
     def wishes(self) -> Ints:
         """The rank that each pair would take on its own: the highest, if several cost the same."""
         rising = (self.cost > 0) & self.free
-        return np.minimum((~np.logical_or.accumulate(rising)).sum(axis=0), self.highest)
+        wishes: Ints = np.minimum((~np.logical_or.accumulate(rising)).sum(axis=0), self.highest)
+        return wishes
 
     def nested(self, ranks: Ints) -> Ints:
         """The highest hierarchy in which no pair has more than this rank."""

@@ -37,7 +37,7 @@ def binding_rows(program: LevelProgram, level: int) -> Ints:
     rows = np.flatnonzero((k != i) & (k != j) & ((k < taxa) | (level > 0))) + level * len(k)
     a, b, c = row_variables(program, rows).T
     forced = np.append(program.apart(program.lowest), False)
-    return rows[program.apart(program.highest).ravel()[a] & ~forced[b] & ~forced[c]]
+    return rows.compress(program.apart(program.highest).ravel()[a] & ~forced[b] & ~forced[c])
 
 
 def typical_price(program: LevelProgram, rows: Ints) -> float:

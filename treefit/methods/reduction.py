@@ -6,6 +6,7 @@ Ailon and Charikar, "Fitting tree metrics: hierarchical clustering and phylogeny
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -108,6 +109,12 @@ class Restriction:
         return Tree.from_parents(self.names, parent, height[parent] - height)
 
 
+class _Attempt(NamedTuple):
+    rank: tuple[float, float]
+    error: float
+    result: Result
+
+
 def fit_through_roots(
     problem: Problem,
     settings: Settings,
@@ -122,9 +129,9 @@ def fit_through_roots(
     """
     count = settings.roots or roots or _default_roots(problem.taxa, settings)
     chosen = spread_roots(problem, count)
-    found: list[tuple[float, Result]] = []
+    found: list[_Attempt] = []
 
-    def attempt(root: int) -> tuple[float, Result] | None:
+    def attempt(root: int) -> _Attempt | None:
         if found and stop_requested():
             return None
         restriction = Restriction.at(problem, root)
@@ -132,19 +139,20 @@ def fit_through_roots(
         if fitted is None or not problem.allows(tree := restriction.tree(fitted.tree).tidy()):
             return None
         details = fitted.details | {"root": problem.names[root], "roots": len(chosen)}
-        return problem.error(tree), Result(tree, details)
+        error = problem.error(tree)
+        return _Attempt(problem.rank(tree, error), error, Result(tree, details))
 
     share = settings.share(chosen)
     with Progress("roots", len(share)) as progress:
         for outcome in map_threads(attempt, share):
             found += [outcome] if outcome else []
-            progress.advance(note=f"error {min(error for error, _ in found):.6g}" if found else "")
+            progress.advance(note=f"error {min(one.error for one in found):.6g}" if found else "")
     if not found:
         raise InputError(
             "no tree that meets the limits was found: the method keeps one taxon's distances as "
             "they are, and the limits ruled out every taxon tried; try --method best"
         )
-    best, *others = (result for _, result in sorted(found, key=lambda outcome: outcome[0]))
+    best, *others = (one.result for one in sorted(found, key=lambda one: one.rank))
     return Reduced(best.tree, best.details, tuple(other.tree for other in others))
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treefit.bounds.bounding import lower_bound
 from treefit.evaluate.consensus.profile import Profile
 from treefit.levels.first_order import solve_first_order
 from treefit.levels.relocation import relocate
@@ -24,7 +25,7 @@ from treefit.model.arrays import ROUNDING, Floats
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings, Shape
 from treefit.model.tree import Tree
-from treefit.polish import refit
+from treefit.polish import refit, search
 
 #: The LP is left out beyond this many pairs times trees, or the taxa that the `lp` method takes.
 MOST_PATHS = 20_000_000
@@ -50,9 +51,10 @@ def is_ultrametric(tree: Tree) -> bool:
 
 
 def median_tree(trees: Sequence[Tree], shape: Shape, settings: Settings) -> Median:
-    """The best of the inputs, the LP's tree and a classical one, each also with refitted lengths.
+    """The best of the inputs, the LP's tree and a classical one, each also polished.
 
-    No tree beats each pair's own median, which gives a bound for either shape.
+    An ultrametric's bound is the LP's. A tree's is what the pairs cost at their own medians, plus
+    a bound on the fit to those medians, weighted by how fast the costs rise from there.
     """
     profile = Profile.of(trees)
     problem = profile.problem(shape, profile.counts)
@@ -66,23 +68,29 @@ def median_tree(trees: Sequence[Tree], shape: Shape, settings: Settings) -> Medi
     best_input_error = profile.error(candidates[0]) if inputs else None
     classical = METHODS["nj" if shape == "tree" else "upgma"]
     candidates.append(classical.fit(problem, settings).tree)
-    bound, notes = profile.distance_to(profile.medians), []
-    if problem.taxa > METHODS["lp"].max_taxa or profile.paths.size > MOST_PATHS:
+    bound, notes = 0.0, []
+    solvable = problem.taxa <= METHODS["lp"].max_taxa and profile.paths.size <= MOST_PATHS
+    if not solvable:
         notes.append(
-            f"The LP was left out at {problem.taxa:,} taxa and {len(trees):,} trees. The result is "
-            f"the best of the inputs and of {classical.title} on the median path lengths."
+            f"The LP was left out at {problem.taxa:,} taxa and {len(trees):,} trees. The result "
+            f"comes from the best input and from {classical.title} on the median path lengths."
         )
     elif shape == "tree":
         candidates.append(_lp_tree(profile, problem, settings))
     else:
-        tree, proven = _lp_ultrametric(profile, settings)
+        tree, bound = _lp_ultrametric(profile, settings)
         candidates.append(tree)
-        bound = max(bound, proven)
+    # The medians only stand in for the inputs, so a long search on them would be wasted.
+    brief = replace(settings, effort="normal" if settings.effort == "thorough" else "quick")
     candidates += [refit(problem, tree) for tree in candidates]
+    candidates.append(search(problem, min(candidates, key=profile.error), brief))
+    floor = profile.distance_to(profile.medians)
+    if shape == "tree" or not solvable:
+        floor += lower_bound(profile.problem(shape, profile.slopes()), brief).value
     best = min((tree.tidy() for tree in candidates), key=profile.error)
     # This covers the rounding of every path length, cost and sum.
     allowance = ROUNDING * float(profile.counts.sum() * np.nanmax(profile.paths))
-    error, bound = profile.error(best), max(bound - allowance, 0.0)
+    error, bound = profile.error(best), max(max(bound, floor) - allowance, 0.0)
     gap = 0.0 if error <= allowance else error / bound - 1 if bound else None
     return Median(best, error, bound, gap, best_input_error, tuple(notes))
 

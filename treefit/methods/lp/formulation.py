@@ -118,7 +118,7 @@ class Goal:
         highest = np.searchsorted(levels, self.upper + slack, "right") - 1
         program = LevelProgram.from_costs(self.taxa, by_rank)
         presolved = replace(program, lowest=lowest, highest=highest).presolved()
-        return presolved and Formulation(presolved, levels, unit, self.norm)
+        return None if presolved is None else Formulation(presolved, levels, unit, self.norm)
 
 
 @dataclass(frozen=True, eq=False)
