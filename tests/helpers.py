@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 from scipy.optimize import linprog, minimize
 
+from treefit.model.limits import Limits
 from treefit.model.problem import Problem
 from treefit.model.tree import Tree
 
@@ -43,6 +44,23 @@ def rough_distances(taxa, seed):
 
 def make_problem(distances, shape="tree", norm=1.0, **rest):
     return Problem(taxon_names(len(distances)), distances, shape, float(norm), **rest)
+
+
+def awkward_problem(taxa, seed, shape, norm):
+    """By turns noisy or far from a metric, with weights, missing pairs, twins and limits."""
+    rng, scale = np.random.default_rng(seed), 10.0 ** (8 * (seed % 3 - 1))
+    distances = rough_distances(taxa, seed) if seed % 2 else noisy_distances(taxa, seed, shape, 0.3)
+    weights = limits = None
+    if seed % 4 >= 2:
+        weights = symmetric(rng.integers(0, 6, (taxa, taxa)) / 2 + np.eye(taxa, k=1))
+    if seed % 5 == 4:
+        twins = np.ix_(*[[*range(taxa - 1), taxa - 2]] * 2)
+        distances, weights = distances[twins], None if weights is None else weights[twins]
+    if seed % 7 >= 4:
+        first, second = np.array([0, 0, 1]), np.array([1, 2, 2 if seed % 5 == 4 else 3])
+        paths = scale * random_tree(taxa, seed + 1, shape).between(first, second)
+        limits = Limits(first, second, paths * [0, 1, 0.9], paths * [1.1, 1, np.inf])
+    return make_problem(scale * distances, shape, norm, weights=weights, limits=limits)
 
 
 def assert_valid(tree, shape):

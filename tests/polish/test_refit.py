@@ -5,14 +5,12 @@ import pytest
 
 from tests.helpers import (
     assert_valid,
+    awkward_problem,
     least_error,
     make_problem,
     noisy_distances,
     random_tree,
-    rough_distances,
-    symmetric,
 )
-from treefit.model.limits import Limits
 from treefit.polish import refit, refitting
 
 
@@ -28,16 +26,7 @@ def clades(tree):
 @pytest.mark.parametrize("norm", [1, 1.1, 1.5, 2, 3, np.inf])
 @pytest.mark.parametrize("seed", range(8))
 def test_lengths_match_a_general_solver(shape, norm, seed):
-    rng, scale = np.random.default_rng(seed), 10.0 ** (8 * (seed % 3 - 1))
-    distances = scale * (rough_distances(8, seed) if seed % 2 else noisy_distances(8, seed, shape))
-    tree = random_tree(8, seed, shape)
-    weights = symmetric(rng.integers(0, 5, (8, 8)) / 2) if seed >= 2 else None
-    limits = None
-    if seed >= 4:
-        first, second = np.array([0, 2, 5]), np.array([1, 7, 6])
-        paths = scale * tree.between(first, second)
-        limits = Limits(first, second, paths * [0, 1, 0.9], paths * [1.1, 1, np.inf])
-    problem = make_problem(distances, shape, norm, weights=weights, limits=limits)
+    problem, tree = awkward_problem(8, seed, shape, norm), random_tree(8, seed + 1, shape)
     fitted = refit(problem, tree)
     assert_valid(fitted, shape)
     assert problem.allows(fitted)

@@ -11,6 +11,7 @@ from treefit.model.matrix import DistanceMatrix
 from treefit.model.names import listing, respell
 from treefit.model.problem import Problem
 from treefit.model.settings import Shape
+from treefit.model.source import DistanceSource
 from treefit.model.undefined import estimate_undefined, require_connected
 from treefit.runtime.errors import InputError
 from treefit.runtime.threads import using_threads
@@ -19,10 +20,15 @@ from treefit.runtime.threads import using_threads
 Weights = DistanceMatrix | float | None
 
 
-def as_matrix(source: AlignmentDistances | DistanceMatrix, threads: int | None) -> DistanceMatrix:
+def as_matrix(source: DistanceSource, threads: int | None = None) -> DistanceMatrix:
     """All of an input's distances at once."""
-    with using_threads(threads):
-        return source if isinstance(source, DistanceMatrix) else source.matrix()
+    if isinstance(source, DistanceMatrix):
+        return source
+    if isinstance(source, AlignmentDistances):
+        with using_threads(threads):
+            return source.matrix()
+    everyone = np.arange(len(source.names))
+    return DistanceMatrix.trusted(source.block(everyone, everyone), source.names, source.unit)
 
 
 def make_problem(

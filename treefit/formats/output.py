@@ -12,13 +12,16 @@ from treefit.runtime.errors import InputError
 @contextmanager
 def whole_file(path: str | Path) -> Iterator[Path]:
     """Give a scratch path to write to, which takes the place of `path` if the block succeeds."""
-    path = Path(path)
-    scratch = path.with_name(f".{os.getpid()}.partial.{path.name}")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if _is_stream(Path(path)):
+            yield Path(path)
+            return
+        target = Path(path).resolve()
+        scratch = target.with_name(f".{os.getpid()}.partial.{Path(path).name}")
+        target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
-            scratch.replace(path)
+            scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
@@ -37,12 +40,20 @@ def write_json(data: object, path: str | Path) -> None:
 
 
 def protect_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """Refuse outputs that are an input, or each other, before any work is done."""
+    """Refuse outputs that are an input, each other or unwritable, before any work is done."""
     sources = [path for path in inputs if path and path.exists()]
     seen = set()
-    for output in filter(None, outputs):
+    for output in (path for path in outputs if path and not _is_stream(path)):
         if output.exists() and any(map(output.samefile, sources)):
             raise InputError(f"{output}: is an input; choose another name for the output")
+        folder = next(above for above in output.absolute().parents if above.exists())
+        if output.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
+            raise InputError(f"{output}: cannot write a file there")
         if output.resolve() in seen:
             raise InputError(f"{output}: is named for two outputs")
         seen.add(output.resolve())
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe, such as /dev/stdout, is written to and never replaced."""
+    return path.is_char_device() or path.is_fifo() or path.parent == Path("/dev")

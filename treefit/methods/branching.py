@@ -1,7 +1,8 @@
 """The best tree by branch and bound, adding one taxon at a time.
 
-Every tree that grows from a partial one costs at least the partial one's best lengths do on its
-own pairs, plus a bound on the other pairs. The lengths' dual gives the first of these.
+A tree that grows from a partial one must put each of the m remaining taxa on some branch. Charge
+each of them with its own pairs to the partial tree and with 1/m of that tree's pairs. The least
+such costs, over branches and lengths, then add up to a bound on the whole tree's.
 """
 
 from dataclasses import replace
@@ -46,8 +47,7 @@ def branch_and_bound(problem: Problem, start: Tree) -> Result:
     terms, typical = price_terms(problem, unit)
     place = np.argsort(order)
     terms = terms._replace(first=place[terms.first], second=place[terms.second])
-    last = np.maximum(terms.first, terms.second)
-    among_first = [Terms(*(column[last < k] for column in terms)) for k in range(problem.taxa + 1)]
+    charges = {taxa: _charges(terms, taxa, problem.taxa) for taxa in range(3, problem.taxa)}
     names = tuple(problem.names[taxon] for taxon in order)
 
     def cost(tree: Tree) -> float:
@@ -56,15 +56,17 @@ def branch_and_bound(problem: Problem, start: Tree) -> Result:
         return float((problem.error(tree) / unit) ** problem.norm / typical)
 
     def grow(partial: _Partial) -> list[_Partial]:
-        taxa = len(partial.parent) // 2 + 2
-        bounds, parents, lengths = _insertions(
-            partial.parent, partial.length, among_first[taxa], least * (1 - PRECISION)
-        )
+        following, *later = charges[len(partial.parent) // 2 + 1]
+        shape, room, others = (partial.parent, partial.length), least * (1 - PRECISION), 0.0
+        for charge in later:
+            others += _insertions(*shape, charge, room - others, True)[0].min()
+            if others >= room:
+                return []
+        bounds, parents, lengths = _insertions(*shape, following, room - others, False)
+        bounds, share = np.maximum(bounds + others, partial.bound), partial.share / len(bounds)
         return [
-            _Partial(
-                max(bounds[k], partial.bound), parents[k], lengths[k], partial.share / len(bounds)
-            )
-            for k in np.flatnonzero(bounds < least * (1 - PRECISION))
+            _Partial(bounds[k], parents[k], lengths[k], share)
+            for k in np.flatnonzero(bounds < room)
         ]
 
     best, least = start, cost(start)
@@ -89,6 +91,24 @@ def branch_and_bound(problem: Problem, start: Tree) -> Result:
     return Result(best, {"proved": not stack, "solver_bound": float(bound)})
 
 
+def _charges(terms: Terms, placed: int, taxa: int) -> list[Terms]:
+    """The terms of each taxon not yet placed, as the next leaf, if it has a pair with one that is."""
+    low, high = np.sort([terms.first, terms.second], axis=0)
+    priced = (low < placed) & (terms.over == terms.under)
+    linked = [taxon for taxon in range(placed, taxa) if (priced & (high == taxon)).any()]
+    share = np.where(high < placed, 1 / len(linked), 1)
+    shared = Terms(
+        low,
+        high.clip(max=placed),
+        terms.target,
+        terms.over * share,
+        terms.under * share,
+        terms.power,
+    )
+    kept = [(high < placed) | ((high == taxon) & (low < placed)) for taxon in linked]
+    return [Terms(*(column[which] for column in shared)) for which in kept]
+
+
 def _order(problem: Problem, tree: Tree) -> Ints:
     """Taxa that fit badly come early, so that costs rise soon. Each has a pair with an earlier."""
     weights = problem.dense_weights()
@@ -108,9 +128,12 @@ MIX = 0.2
 
 @kernel
 def _insertions(
-    parent: Ints, length: Floats, terms: Terms, cutoff: float
+    parent: Ints, length: Floats, terms: Terms, cutoff: float, least_only: bool
 ) -> tuple[Floats, Ints, Floats]:
-    """Add the next taxon to each branch in turn: the bounds, the trees and their lengths."""
+    """Add the next taxon to each branch in turn: the bounds, the trees and their lengths.
+
+    A bound is left unfinished above `cutoff` or, with `least_only`, above another branch's cost.
+    """
     branches = len(parent) - 1
     leaf, nodes = len(parent) // 2 + 1, len(parent) + 2
     bounds, parents, lengths = (
@@ -137,7 +160,8 @@ def _insertions(
         for v in range(nodes):
             parents[branch, v] = number[above[order[v]]] if v < nodes - 1 else -1
             start[v] = x[order[v]]
-        fitted, _, bounds[branch] = best_lengths(parents[branch], leaf + 1, terms, start, cutoff)
+        fitted, cost, bounds[branch] = best_lengths(parents[branch], leaf + 1, terms, start, cutoff)
+        cutoff = min(cutoff, cost) if least_only else cutoff
         for v in range(nodes):
             lengths[branch, v] = fitted[v]
     return bounds, parents, lengths

@@ -1,0 +1,112 @@
+import json
+import os
+import signal
+
+import numpy as np
+import pytest
+from scipy.cluster.hierarchy import cophenet
+from scipy.spatial.distance import pdist
+
+from tests.helpers import noisy_distances, taxon_names
+from treefit import DistanceMatrix, read_tree, write_matrix
+from treefit.polish.descent import Descent
+
+
+@pytest.fixture(autouse=True)
+def matrix(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_matrix(DistanceMatrix(noisy_distances(9, 0), taxon_names(9)), "d.tsv")
+
+
+def test_the_summary_describes_the_tree_as_written(cli, tmp_path):
+    assert cli("fit", "d.tsv", "-o", "t.nwk", "--summary", "s.json").exit_code == 0
+    summary = json.loads((tmp_path / "s.json").read_text())
+    assert summary["error"] == pytest.approx(
+        json.loads(cli("score", "t.nwk", "d.tsv").stdout)["l1"]
+    )
+    assert summary["lower_bound"] == json.loads(cli("bound", "d.tsv").stdout)["lower_bound"]
+    assert summary["gap"] == summary["error"] / summary["lower_bound"] - 1
+    assert summary["start"] in summary["starts"]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["absent.fasta"], "absent.fasta: cannot read"),
+        (["d.tsv", "--summary", "d.tsv"], "is an input"),
+        (["d.tsv", "--summary", "d.tsv/s.json"], "cannot write"),
+        (["d.tsv", "--method", "upgma", "--shape", "tree"], "only makes the shape ultrametric"),
+        (["d.tsv", "--method", "euclidean"], "add --points"),
+        (["d.tsv", "--exact", "--norm", "3"], "--exact takes --norm 1"),
+        (["d.tsv", "--weights", "w.tsv"], "w.tsv: cannot read"),
+        (["d.tsv", "--bootstrap", "5"], "needs an alignment"),
+    ],
+)
+def test_a_fault_is_one_line_and_leaves_nothing(cli, tmp_path, words, cause):
+    result = cli("fit", *words, "-o", "t.nwk")
+    assert (result.exit_code, result.stderr.count("\n")) == (2, 1)
+    assert cause in result.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["d.tsv"]
+
+
+def test_an_interrupt_writes_the_best_tree_so_far(cli, tmp_path, monkeypatch):
+    sweep = Descent._sweep
+
+    def interrupted(*arguments):
+        os.kill(os.getpid(), signal.SIGINT)
+        sweep(*arguments)
+
+    monkeypatch.setattr(Descent, "_sweep", interrupted)
+    result = cli("fit", "d.tsv", "-o", "t.nwk", "--summary", "s.json", "--threads", 1)
+    assert result.exit_code == 130
+    assert json.loads((tmp_path / "s.json").read_text())["interrupted"]
+    assert (tmp_path / "t.nwk").read_text().startswith("[interrupted")
+    assert read_tree("t.nwk").taxa == 9
+
+
+def test_an_output_that_is_a_link_is_written_through(cli, tmp_path):
+    (tmp_path / "link.nwk").symlink_to("real.nwk")
+    cli("fit", "d.tsv", "--method", "nj", "-o", "link.nwk")
+    assert (tmp_path / "real.nwk").read_text() == cli("fit", "d.tsv", "--method", "nj").stdout
+
+
+@pytest.mark.parametrize("method", ["euclidean", "fkw"])
+def test_a_linkage_numbers_the_points_by_row(cli, method):
+    points = np.random.default_rng(0).normal(size=(30, 3))
+    np.savetxt("p.csv", points, delimiter=",")
+    assert cli("fit", "p.csv", "--points", "--method", method, "--linkage", "z.npy").exit_code == 0
+    assert (cophenet(np.load("z.npy")) >= pdist(points) * (1 - 1e-12)).all()
+
+
+@pytest.mark.parametrize("norm", ["1", "2", "inf"])
+def test_a_certificate_verifies_with_its_weights_and_limits(cli, tmp_path, norm):
+    (tmp_path / "limits.tsv").write_text("a\tb\tlower\tupper\nt000\tt001\t9\t\n")
+    knowledge = "--weights", "1/D^2", "--limits", "limits.tsv"
+    made = cli("bound", "d.tsv", "--norm", norm, "--certificate", "c.json", *knowledge)
+    checked = cli("verify", "c.json", "d.tsv", *knowledge)
+    assert json.loads(checked.stdout)["lower_bound"] == json.loads(made.stdout)["lower_bound"] > 0
+    assert cli("verify", "c.json", "d.tsv", "--weights", 2).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("key", "change", "cause"),
+    [
+        ("lower_bound", lambda value: value * 1.0001, "proves only"),
+        ("duals", lambda duals: [2 * duals[0] + 1, *duals[1:]], "proves only"),
+        ("duals", lambda duals: [-1, *duals[1:]], "negative dual"),
+        ("duals", lambda duals: duals[1:], "damaged"),
+        ("quartets", lambda taxa: taxa[::-1], "proves only"),
+        ("quartets", lambda taxa: [99, *taxa[1:]], "impossible"),
+        ("twins", lambda twins: [0, 0, *twins[2:]], "not identical"),
+        ("norm", lambda norm: 2, "proves only"),
+        ("names", lambda names: ["x", *names[1:]], "differ in the taxa"),
+        ("version", lambda version: version + 1, "later treefit"),
+    ],
+)
+def test_a_tampered_certificate_fails(cli, tmp_path, key, change, cause):
+    cli("bound", "d.tsv", "--certificate", "c.json")
+    fields = json.loads((tmp_path / "c.json").read_text())
+    (tmp_path / "c.json").write_text(json.dumps(fields | {key: change(fields[key])}))
+    result = cli("verify", "c.json", "d.tsv")
+    assert result.exit_code == 2
+    assert cause in result.stderr
