@@ -15,7 +15,7 @@ from treefit.formats.alignments import write_fasta
 
 DNA = alignment_of(*random_rows(6, 800))
 PROTEIN = alignment_of(*(row.replace("*", "-") for row in random_rows(6, 500, "protein", 0.25)))
-# dist.ml stops up to 5e-4 short of the peak on distant pairs, so there its likelihood is the oracle.
+# dist.ml stops up to 5e-4 short of the peak on distant pairs, so there pml is the oracle.
 FAR = alignment_of(*random_rows(2, 500, "protein", 2, gaps=0))
 
 APE = {"p": "raw", "snps": "N", "jc69": "JC69", "f81": "F81", "k80": "K80", "f84": "F84"}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-from treefit.api.inputs import DEFAULTS, InputOptions, source_and_notes, open_input
+from treefit.api.inputs import DEFAULTS, InputOptions, open_input, source_and_notes
 from treefit.distance.source import AlignmentDistances
 from treefit.evaluate import checks
 from treefit.formats.text import blaming

@@ -86,7 +86,8 @@ class Sites:
     @cached_property
     def patchy(self) -> Ints:
         """The columns with one state and some gaps. They bear only on the sites compared."""
-        return self.columns[(self.variety[self.columns] == 1) & self.gappy[self.columns]]
+        chosen: Bools = (self.variety == 1) & self.gappy
+        return self.columns[chosen[self.columns]]
 
     @cached_property
     def constant(self) -> Ints:

@@ -88,8 +88,8 @@ def unknown_cause(source: DistanceSource) -> str:
 def missing_shares(alignment: Alignment) -> Floats:
     """For each row, the share of its sites that are gaps or ambiguous."""
     unknown = np.flatnonzero(codes_of(alignment) == UNKNOWN).astype(np.uint8).tobytes()
-    known = [len(row.tobytes().translate(None, unknown)) for row in alignment.characters]
-    return 1 - np.array(known) / alignment.sites
+    known = (len(row.tobytes().translate(None, unknown)) for row in alignment.characters)
+    return np.array([1 - count / alignment.sites for count in known])
 
 
 def identical_rows(names: Sequence[str], rows: Iterable[NDArray[Any]]) -> list[list[str]]:

@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from treefit.formats import molten
 from treefit.formats.cells import Grid, Row, is_comment
-from treefit.formats.numbers import is_number, is_value
+from treefit.formats.numbers import is_number, is_value, is_zero
 from treefit.formats.triangles import (
     assemble,
     nearest_layout,
@@ -126,21 +127,34 @@ def _without_matching_header(grid: Grid) -> DistanceMatrix:
     if start is None:
         raise InputError("is not an alignment or a distance matrix in a known format")
     first, above = head[start].cells, head[start - 1].cells if start else []
-    if is_value(first[0]) and not (is_number(first[0]) and first[0].strip("0.,eE+-")):
-        rows = [grid.numbers.parse(row.cells, row.where) for row in grid.rows(start)]
-        grid.numbers.finish()
-        names = above if len(above) == len(rows) else [str(k) for k in range(len(rows))]
-        if len(rows[0]) == len(rows) + 1:
-            names, rows = [f"{row[0]:g}" for row in rows], [row[1:] for row in rows]
-    elif len(above) > 2 and len(above) >= len(first) - 1 and not is_number(first[0]):
+    if len(above) > 2 and len(above) >= len(first) - 1 and not is_value(first[0]):
         return _under_header(grid, Header(above[len(above) >= len(first) :], start))
-    else:
-        # A lower triangle opens with a name alone, unless that is a title over its diagonal.
-        alone = len(above) == 1 and len(first) == 2 and first[1].strip("0.,eE+-")
-        names, rows = _named_rows(grid, grid.rows(start - bool(alone)))
+    # A lower triangle opens with one cell, which a title does too if the diagonal follows it.
+    if len(above) == 1 and len(first) == 2 and (is_number(above[0]) or not is_zero(first[1])):
+        start -= 1
+    names, rows = _named_rows(grid, grid.rows(start))
+    if all(map(is_value, names)) and not _are_identifiers(names, rows):
+        column = grid.numbers.parse(names, "the first column")
+        rows = [np.append(value, row) for value, row in zip(column, rows, strict=True)]
+        if len(rows[0]) < len(rows[-1]) and rows[0][0] != 0:
+            rows.insert(0, np.empty(0))
+        elif len(rows[0]) > len(rows[-1]) and rows[0][0] != 0:
+            rows.append(np.empty(0))
+        names = above if len(above) == len(rows) else [str(k) for k in range(len(rows))]
     if len({len(row) for row in rows}) == 1 and len(rows[0]) != len(rows):
         raise InputError(
             f"has {len(rows)} rows of {len(first)} cells, so it is not a square matrix; "
             "coordinates need --points"
         )
     return assemble(names, rows, nearest_layout(rows))
+
+
+def _are_identifiers(column: list[str], rows: list[Floats]) -> bool:
+    """Whether a first column of numbers names the rows, and is not the first of the distances."""
+    if not all(map(str.isdecimal, column)) or len(set(column)) < len(column):
+        return False
+    if all(len(row) == len(rows) - 1 for row in rows):
+        return False
+    counting = all(float(b) == float(a) + 1 for a, b in pairwise(column))
+    zeros_last = is_zero(column[0]) and not any(row[-1:].any() for row in rows)
+    return nearest_layout(rows).diagonal or (counting and not zeros_last)

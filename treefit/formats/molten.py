@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from treefit.formats.cells import Grid, Row, is_comment
-from treefit.formats.numbers import is_number, is_value
+from treefit.formats.numbers import is_number, is_value, is_zero
 from treefit.formats.triangles import unknown_square
 from treefit.model.matrix import DistanceMatrix
 from treefit.runtime.errors import InputError
@@ -21,10 +21,10 @@ def suits(head: list[Row]) -> bool:
     rows = [cells for cells in rows if len(cells) > 2 and is_value(cells[2])]
     if 2 * sum(not is_value(cells[1]) for cells in rows) > len(rows):
         return True
-    zero = [[is_number(cell) and not cell.strip("0.,eE+-") for cell in row] for row in rows[:3]]
+    zero = [list(map(is_zero, row)) for row in rows[:3]]
     tiny = len(rows) in (2, 3) and all(row[k - len(rows)] for k, row in enumerate(zero))
     whole = all(len(cells) == 3 and "." not in cells[0] + cells[1] for cells in rows)
-    return bool(rows) and whole and not tiny and 2 * len(rows) >= len(head)
+    return bool(rows) and whole and not tiny and 2 * len(rows) > len(head)
 
 
 def _numbered(head: list[Row]) -> bool:

@@ -18,7 +18,7 @@ _SUPPORT = re.compile(r"(?:[\d.]*/)*(\d+\.?\d*(?:[eE]-\d+)?)|\[(\d+\.?\d*)\]")
 
 def parse_trees(text: str, translation: Mapping[str, str] | None = None) -> Iterator[Tree]:
     """Each tree in turn, in linear time. The last semicolon may be missing."""
-    tokens, at = [], 0
+    tokens, at = list[str](), 0
     while token := _TOKEN.match(text, at):
         at = comment_end(text, token.start(1)) if token[1] == "[" else token.end()
         if token[1] == ";":

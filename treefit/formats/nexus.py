@@ -5,6 +5,7 @@ in the taxa, and Biopython's cuts names at a hyphen and renames duplicates.
 """
 
 import re
+from collections.abc import Iterable
 from itertools import chain, islice
 
 from treefit.formats.nexus_commands import Block, read_blocks, words
@@ -113,7 +114,7 @@ def _distances(block: Block) -> DistanceMatrix:
     require_room(taxa)
     triangle = settings.get("triangle", "lower")
     layout = Layout(triangle != "upper", settings.get("diagonal") != "no", triangle != "lower")
-    lines = filter(None, map(words, block.text("matrix").split("\n")))
+    lines: Iterable[list[str]] = filter(None, map(words, block.text("matrix").split("\n")))
     labelled = settings.get("labels") != "no"
     if labelled and settings.get("interleave", "no") != "no":
         names, parts = _interleaved(list(lines), taxa)

@@ -28,7 +28,9 @@ class Block:
 
     def settings(self) -> dict[str, str]:
         """FORMAT and DIMENSIONS together. `nolabels` and `no labels` become `labels=no`."""
-        text = f"{self.text('dimensions')} {self.text('format')}"
+        text = "=".join(
+            map(str.strip, f"{self.text('dimensions')} {self.text('format')}".split("="))
+        )
         found = options(re.sub(r"(?i)(?<![=\w])no\s*(labels|diagonal)\b(?!\s*=)", r"\1=no", text))
         return {key: value.lower() if len(value) > 1 else value for key, value in found.items()}
 

@@ -33,6 +33,11 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(_GROUPING.sub("", cell)) or _THOUSANDS.fullmatch(cell))
 
 
+def is_zero(cell: str) -> bool:
+    """Whether the cell is 0, however it is printed."""
+    return is_number(cell) and not cell.strip("0.,eE+-")
+
+
 def is_value(cell: str) -> bool:
     """Whether the cell is a number or stands for a missing one."""
     return is_number(cell) or is_missing(cell)

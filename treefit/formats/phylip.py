@@ -101,7 +101,7 @@ def _named_once(lines: list[str], taxa: int) -> list[str]:
 
 def _sequential(lines: list[str], sites: int, split: Splitter) -> Rows:
     """A row takes lines for as long as they fit in it."""
-    names, pieces, length = [], list[list[str]](), sites
+    names, pieces, length = list[str](), list[list[str]](), sites
     for line in lines:
         piece = line.replace(" ", "")
         if not names or (length and length + len(piece) > sites):

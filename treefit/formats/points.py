@@ -29,7 +29,7 @@ def read_points(path: str | Path) -> tuple[Floats, tuple[str, ...]]:
         if extension(path) == ".npy":
             mapped = map_array(path)
             require_memory(8 * mapped.size, "holding these points", "use fewer of them")
-            points, names = np.array(mapped, dtype=np.float64, order="C"), []
+            points, names = np.array(mapped, dtype=np.float64, order="C"), list[str]()
         else:
             with open_text(path) as stream:
                 points, names = _from_text(Grid(stream))

@@ -24,7 +24,7 @@ _OPENINGS = (
     (r"#\s*stockholm\b", "stockholm"),
     (r"#mega", "mega"),
     (r"clustal\b[^\t,]*$|(muscle|probcons|msaprobs|kalign|biopython)\b.*alignment", "clustal"),
-    (r"\d+$", "phylip-dist"),
+    (r"0*[1-9]\d*$", "phylip-dist"),
 )
 _OTHER_FILES = (
     (r"##fileformat=vcf", "a VCF file"),

@@ -170,7 +170,7 @@ def _mirrored(tile: Floats, on_diagonal: bool) -> Floats:
 def _as_square(given: Any) -> tuple[Floats, Sequence[str]]:
     """A new square array, and the names that came with it or else the row numbers."""
     if hasattr(given, "matrix") and hasattr(given, "names"):
-        values = np.full((len(given.names),) * 2, np.nan)
+        values: Floats = np.full((len(given.names),) * 2, np.nan)
         for index, row in enumerate(given.matrix):
             values[index, : len(row)] = row
         return values, given.names
