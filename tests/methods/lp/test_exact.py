@@ -15,7 +15,6 @@ from treefit.methods.lp import exact
 from treefit.methods.lp.formulation import Goal
 from treefit.model.limits import Limits
 from treefit.model.settings import Settings
-from treefit.runtime.errors import UnsuitedError
 
 
 def solve(problem, seconds=None, **settings):
@@ -66,9 +65,3 @@ def test_an_ultrametric_is_its_own_optimum(taxa):
     problem = make_problem(random_tree(taxa, 3, "ultrametric").path_lengths(), "ultrametric")
     result = solve(problem)
     assert result.details["proved"] and problem.error(result.tree) < 1e-10
-
-
-def test_other_norms_and_sizes_are_refused():
-    for taxa, norm in (5, 2), (exact.MOST_TAXA + 1, 1):
-        with pytest.raises(UnsuitedError, match="exact ultrametrics"):
-            solve(make_problem(noisy_distances(taxa, 0), "ultrametric", norm))

@@ -26,24 +26,19 @@ from treefit.model.arrays import ROUNDING
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
-from treefit.runtime.errors import InputError, UnsuitedError
-from treefit.runtime.stopping import stop_requested, stoppable
+from treefit.runtime.errors import InputError
+from treefit.runtime.stopping import Stop, stop_requested, stoppable
 
-MOST_TAXA = 40
 _ROUNDS = 400
 #: A bound this near a cost differs from it by little more than its own rounding allowance.
 _CLOSED = 1e-10
 
 
 def solve(problem: Problem, start: Tree, settings: Settings, seconds: float | None) -> Result:
-    """The optimum, or after `seconds` or an interrupt the better of `start` and the best so far.
+    """The l1 optimum, or after `seconds` or an interrupt the better of `start` and the best so far.
 
     `proved` says which. `solver_bound` comes from the duals or from the integer solver.
     """
-    if problem.norm != 1:
-        raise UnsuitedError("exact ultrametrics are for --norm 1")
-    if problem.taxa > MOST_TAXA:
-        raise UnsuitedError(f"exact ultrametrics take up to {MOST_TAXA} taxa, not {problem.taxa:,}")
     solver = _integer_solver(settings.solver)
     goal = Goal.additive(problem)
     formulation = goal.program(goal.levels(None))
@@ -52,12 +47,16 @@ def solve(problem: Problem, start: Tree, settings: Settings, seconds: float | No
     with stoppable(seconds) as stop:
         found = search_hierarchy(formulation.program, _ROUNDS, _CLOSED)
         if not _closed(found):
-            found = _branch(formulation.program, found, solver, stop.deadline)
+            found = _branch(formulation.program, found, solver, _deadline(stop))
     tree = found.hierarchy.tree(problem.names, formulation.levels).tidy()
     if not _closed(found) and problem.allows(start):
         tree = min(start, tree, key=problem.error)
     bound = formulation.error(found.bound * (1 - ROUNDING))
     return Result(tree, {"proved": _closed(found), "solver_bound": bound})
+
+
+def _deadline(stop: Stop | None) -> float:
+    return math.inf if stop is None else min(stop.deadline, _deadline(stop.outer))
 
 
 def _closed(found: Found) -> bool:

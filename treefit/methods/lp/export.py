@@ -15,6 +15,7 @@ from treefit.model.settings import Settings
 from treefit.runtime.errors import InputError
 
 MOST_ROWS = 1_000_000
+_LARGEST_EXPONENT = 300
 
 
 def write_mps(problem: Problem, settings: Settings, path: Path, root: str | None = None) -> None:
@@ -37,6 +38,8 @@ def write_mps(problem: Problem, settings: Settings, path: Path, root: str | None
         rows = np.concatenate([rows, binding_rows(program, level)])
         if len(rows) > MOST_ROWS:
             raise InputError(f"{path}: the LP has over {MOST_ROWS:,} rows; use fewer --levels")
+    if abs(problem.norm * np.log10(formulation.unit)) > _LARGEST_EXPONENT:
+        raise InputError(f"{path}: costs under this norm are too large or small to write")
     scale = formulation.unit**problem.norm
     columns, written = Columns(program, 1 / scale), Pulp()
     written.add(columns.block(row_inequalities(program, rows)))
