@@ -44,6 +44,12 @@ def test_a_matrix_of_two_is_described_and_a_single_taxon_refused(cli, tmp_path):
     assert "in: holds one taxon" in cli("check", tmp_path / "in").stderr
 
 
+def test_a_sampled_survey_says_so(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(checks, "SURVEYED_TAXA", 3)
+    (tmp_path / "in").write_text("".join(f">t{k}\nACGT\n" for k in range(5)))
+    assert "among a sample of 3 taxa" in cli("check", tmp_path / "in").stdout
+
+
 def test_tree_and_clock_scores():
     def scores(values):
         return checks.tree_and_clock_scores(DistanceMatrix(values))

@@ -19,10 +19,15 @@ def _counts(_: click.Context, __: click.Parameter, text: str | None) -> tuple[in
 
 
 _FLAGS = (
-    click.option("--format", metavar="NAME", help="The input's format.  [default: recognised]"),
+    click.option(
+        "--format",
+        metavar="NAME",
+        help="The input's format, such as fasta, a3m, phylip, table, molten or phylip-dist.  "
+        "[default: recognised]",
+    ),
     click.option(
         "--alphabet",
-        type=click.Choice(["dna", "protein"]),
+        type=click.Choice(["dna", "protein"], case_sensitive=False),
         help="What the sequences are.  [default: recognised]",
     ),
     click.option(

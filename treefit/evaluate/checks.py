@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from treefit.distance.catalogue import MODELS
 from treefit.distance.sites import UNKNOWN, codes_of
 from treefit.distance.source import AlignmentDistances
 from treefit.model.alignment import Alignment
@@ -15,8 +16,9 @@ from treefit.model.arrays import ROUNDING, Floats, Ints
 from treefit.model.source import DistanceSource
 from treefit.runtime.threads import map_threads
 
-#: The most taxa among which undefined pairs are sought, and the most such pairs that are named.
-SURVEYED_TAXA, NAMED_PAIRS = 20_000, 100
+#: The most taxa among which undefined pairs are sought where that means computing every distance.
+SURVEYED_TAXA, SURVEYED_UNDER_SLOW_MODELS = 20_000, 2_000
+NAMED_PAIRS = 100
 
 _SAMPLED_TAXA, _SAMPLED_GROUPS, _ROWS = 300, 20_000, 128
 
@@ -47,7 +49,11 @@ class UndefinedPairs:
 
 def undefined_pairs(source: DistanceSource, cause: str | None = None) -> UndefinedPairs:
     """Survey every pair in O(n) memory, or those of a sample where the taxa are very many."""
-    taxa, unknown = _sample(len(source.names), SURVEYED_TAXA), cause or unknown_cause(source)
+    most = len(source.names)
+    if isinstance(source, AlignmentDistances):
+        fast = MODELS[source.model].family == "formula"
+        most = SURVEYED_TAXA if fast else SURVEYED_UNDER_SLOW_MODELS
+    taxa, unknown = _sample(len(source.names), most), cause or unknown_cause(source)
 
     def survey(top: int) -> tuple[int, Ints, Ints, list[tuple[str, str, str]]]:
         rows = taxa[top : top + _ROWS]
