@@ -32,7 +32,7 @@ from treefit.evaluate.compare import compare_trees
 from treefit.evaluate.scores import score
 from treefit.formats.trees import parse_newick
 from treefit.methods import bme, euclidean, fkw, nj
-from treefit.methods.spanning import Edges
+from treefit.methods.spanning import Edges, merges_of
 from treefit.model.points import Points
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings
@@ -193,8 +193,9 @@ def against_exact_tree():
     yield less(job, ours, "mlpack emst", theirs, 3)
     exact = exact[np.argsort(exact[:, 2])]
     edges = Edges(exact[:, 0].astype(np.int64), exact[:, 1].astype(np.int64), exact[:, 2])
+    merges = merges_of(edges)
     with using_threads(os.cpu_count()):
-        optimum = (fkw.cut_weights(large, np.arange(large.taxa), edges) / edges.length).max()
+        optimum = (fkw.cut_weights(large, merges.order, merges.gap) / edges.length).max()
     yield near_optimum(f"{job}, distortion", large, tree, optimum)
 
 

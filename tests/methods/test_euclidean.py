@@ -58,7 +58,8 @@ def test_cut_weights_against_the_exact_ones(monkeypatch):
     points = Points(clustered(np.random.default_rng(1), 3500))
     everyone = np.arange(points.taxa)
     edges = minimum_spanning_tree(points, everyone)
-    exact, merges = fkw.cut_weights(points, everyone, edges), merges_of(edges)
+    merges = merges_of(edges)
+    exact = fkw.cut_weights(points, merges.order, merges.gap)
     rows = points.values[merges.order]
     paper = cuts.paper_cut_weights(rows, merges)
     assert (exact <= paper).all()
@@ -69,6 +70,9 @@ def test_cut_weights_against_the_exact_ones(monkeypatch):
         exact
     )
     monkeypatch.setattr(cuts, "STEPS", 1)
+    monkeypatch.setattr(cuts, "SHARE_FOR_ALL_PAIRS", 0)
+    assert (cuts.tight_cut_weights(rows, merges, edges.length, paper, "quick") == exact).all()
+    monkeypatch.setattr(cuts, "SHARE_FOR_ALL_PAIRS", 1)
     starved = cuts.tight_cut_weights(rows, merges, edges.length, paper, "thorough")
     assert (exact * (1 - 1e-12) <= starved).all()
     assert (exact * 1.01 < starved).any()

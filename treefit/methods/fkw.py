@@ -10,7 +10,7 @@ import numpy as np
 
 from treefit.methods.reduction import Restriction, fit_through_roots
 from treefit.methods.result import Result
-from treefit.methods.spanning import Edges, cartesian_tree, merges_of, minimum_spanning_tree
+from treefit.methods.spanning import cartesian_tree, merges_of, minimum_spanning_tree
 from treefit.model.arrays import Floats, Ints
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings
@@ -37,23 +37,26 @@ def fit_ultrametric(source: DistanceSource, norm: float = 1, order: Ints | None 
     """
     order = np.arange(len(source.names)) if order is None else order
     edges = minimum_spanning_tree(source, order)
-    heights = cut_weights(source, order, edges)
+    merges = merges_of(edges)
+    heights = cut_weights(source, order[merges.order], merges.gap)
     if norm == np.inf:
         heights = edges.length + (heights - edges.length).max() / 2
     return cartesian_tree(edges._replace(length=heights), [source.names[i] for i in order])
 
 
-def cut_weights(source: DistanceSource, order: Ints, edges: Edges) -> Floats:
-    """For each edge, the largest defined distance between the two clusters that it joins."""
-    merges = merges_of(edges)
+def cut_weights(source: DistanceSource, order: Ints, gap: Ints) -> Floats:
+    """For each edge, the largest defined distance between the two clusters that it joins.
+
+    `order` and `gap` are those of the edges' `Merges`, with taxa numbered as in the source.
+    """
 
     def largest(strip: Strip) -> Floats:
         weights, latest = np.zeros(len(order) - 1), np.zeros(len(order), np.int64)
         for top, left, block in strip:
-            _raise_weights(block, top, left, merges.gap, latest, weights)
+            _raise_weights(block, top, left, gap, latest, weights)
         return weights
 
-    return reduce(np.maximum, map_strips(largest, source, order[merges.order], "cut weights"))
+    return reduce(np.maximum, map_strips(largest, source, order, "cut weights"))
 
 
 @kernel
@@ -73,7 +76,8 @@ def _raise_weights(
 def _exact(restriction: Restriction) -> Result:
     order = np.arange(len(restriction.names))
     edges = minimum_spanning_tree(_Rounded(restriction.names, restriction), order)
-    heights = cut_weights(restriction, order, edges)
+    merges = merges_of(edges)
+    heights = cut_weights(restriction, merges.order, merges.gap)
     return Result(cartesian_tree(edges._replace(length=heights), restriction.names))
 
 

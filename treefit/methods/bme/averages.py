@@ -82,7 +82,7 @@ def _push_row(distances: Floats, tree: Hung, v: int, rows: Floats, height: int, 
 
 @kernel
 def _local_averages(distances: Floats, tree: Hung, rows: Floats) -> tuple[Floats, Floats]:
-    nodes, height = len(tree.parent), np.int64(0)
+    nodes, height = len(tree.parent), 0
     across, within, path = np.zeros(nodes), np.zeros(2 * nodes), np.full(nodes, 0)
     for v in tree.postorder:
         height = _push_row(distances, tree, v, rows, height, path)
@@ -97,7 +97,7 @@ def _local_averages(distances: Floats, tree: Hung, rows: Floats) -> tuple[Floats
 def _gather(
     distances: Floats, tree: Hung, rows: Floats, table: Ints, rim_of: Ints, found: Floats
 ) -> None:
-    height, path = np.int64(0), np.full(len(tree.parent), 0)
+    height, path = 0, np.full(len(tree.parent), 0)
     for v in tree.postorder:
         height = _push_row(distances, tree, v, rows, height, path)
         for k in range(table.shape[1] if rim_of[v] >= 0 else 0):
@@ -120,7 +120,7 @@ def _search(
     `above[w, k]` is the average between w and the subtree above its k-th ancestor. By symmetry it
     gives as much of the row of the subtree above a node as a move within the radius reads.
     """
-    nodes, height, halves, depth = len(tree.parent), np.int64(0), tree.halves, tree.depth
+    nodes, height, halves, depth = len(tree.parent), 0, tree.halves, tree.depth
     queue, state = np.full(2 * nodes, 0), np.zeros((2 * nodes, 2))
     for v in tree.postorder:
         if v >= len(distances):

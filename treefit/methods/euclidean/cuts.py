@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treefit.methods.fkw import cut_weights
 from treefit.methods.spanning import Merges
 from treefit.model.arrays import Floats, Ints
-from treefit.model.points import squared_distance, squared_distances
+from treefit.model.points import Points, squared_distance, squared_distances
 from treefit.model.settings import Effort
 from treefit.runtime.jit import kernel
 from treefit.runtime.progress import Progress
@@ -18,12 +19,15 @@ from treefit.runtime.threads import map_threads
 
 #: The most points in the smallest balls, and in the tiles that such a ball is read in.
 BALL, TILE = 1024, 64
-#: Tiles that a search may read for each point of the smaller cluster.
+#: Tiles that a search may read for each point of the smaller cluster; fewer above 32 dimensions.
 STEPS = 48
 #: Further tiles, for each point of the input, for the edges that set the distortion.
 RESERVE = {"quick": 32, "normal": 256, "thorough": 4096}
 #: An edge within this factor of the least possible distortion takes nothing from the reserve.
 NEAR_ENOUGH = 1.05
+#: If the other edges join more than this share of the pairs, the balls are of no use. One pass
+#: over all pairs is then quicker, and is made if the reserve would pay for it.
+SHARE_FOR_ALL_PAIRS = 0.25
 
 _PIECES = 16
 
@@ -71,11 +75,13 @@ def tight_cut_weights(
     """
     balls = _enclose(points, merges)
     lower, upper = np.zeros(len(known)), known.copy()
+    count, dimensions = points.shape
+    steps = max(1, STEPS * 32 // max(32, dimensions))
 
     def search(edges: Ints, enough: Floats, reserve: int) -> None:
         def search_piece(piece: int) -> None:
             mine = edges[piece::_PIECES].copy()
-            _search(points, merges, balls, mine, enough, STEPS, reserve // _PIECES, lower, upper)
+            _search(points, merges, balls, mine, enough, steps, reserve // _PIECES, lower, upper)
 
         for _ in map_threads(search_piece, range(_PIECES)):
             progress.advance()
@@ -86,7 +92,12 @@ def tight_cut_weights(
         lengths = np.where(lengths > 0, lengths, np.inf)
         enough = NEAR_ENOUGH * max(1, (lower / lengths).max()) * lengths
         worst = np.argsort(-upper / lengths, kind="stable")
-        search(worst[upper[worst] > enough[worst]], enough, RESERVE[effort] * len(points))
+        worst = worst[upper[worst] > enough[worst]]
+        joined = ((merges.stop - merges.middle) * (merges.middle - merges.start))[worst].sum()
+        pairs, reserve = count * (count - 1) // 2, RESERVE[effort] * count
+        if SHARE_FOR_ALL_PAIRS * pairs < joined and pairs <= reserve * TILE:
+            return cut_weights(Points(points), np.arange(count), merges.gap)
+        search(worst, enough, reserve * steps // STEPS)
     return upper
 
 
