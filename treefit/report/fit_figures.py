@@ -26,7 +26,7 @@ def draw_errors(ranked: Sequence[Candidate], title: str) -> Figure:
     names = [candidate.label for candidate in ranked]
     # One poor tree must not squeeze the others out of sight, so its bar is cut short.
     longest = min(max(errors), _LONGEST_BAR * errors[0] or np.inf) or 1
-    figure, axes = frame(250, 13 * len(ranked), text_width(names) + 14, 60, 20, 34)
+    figure, axes = frame(200, 13 * len(ranked), text_width(names) + 14, 60, 20, 34)
     axes.barh(range(len(ranked)), errors, 0.7, color=[BLUE] + [GREY] * (len(ranked) - 1))
     for row, (name, error) in enumerate(zip(names, errors, strict=True)):
         axes.text(-longest / 60, row, name, ha="right", va="center")
