@@ -35,8 +35,8 @@ def neighbours_of(tree: Tree) -> Ints:
     neighbours[children[-1], 0] = children[-1, ::-1]
     # Inner nodes are numbered in the order in which rows are filled, for the cache's sake.
     old = np.concatenate([np.arange(tree.taxa), hang(neighbours).upwards[:, 0]])
-    new: Ints = np.append(np.argsort(old), -1)
-    return new[neighbours[old]]
+    renumbered: Ints = np.append(np.argsort(old), -1)[neighbours[old]]
+    return renumbered
 
 
 def hang(neighbours: Ints) -> Hung:
