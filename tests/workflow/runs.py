@@ -21,6 +21,8 @@ CHECKOUT = Path(__file__).parents[2]
 #: Few methods and replicates, since every job costs a process.
 LEAN = ("--method", "nj,pivot", "--bootstrap", "6")
 LEAN += ("--set", "phylogeny=nj", "--set", "figures=false")
+#: One process a sample.
+BATCH = ("--set", "batch_samples=0")
 
 
 class Project:

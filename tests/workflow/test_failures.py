@@ -8,7 +8,8 @@ import pytest
 from tests.workflow.runs import CHECKOUT, Project, kill_all, step_process, wait_for
 from treefit.formats.matrices import read_matrix
 
-UNALIGNED = ">a\nACGTACGT\n>b\nACGT\n>c\nACGTACGA\n"
+# The look at its size reads only two rows, so it takes a job to find the fault.
+UNALIGNED = ">a\nACGTACGT\n>b\nACGTACGA\n>c\nACGT\n"
 
 
 def visible_files(folder):

@@ -43,7 +43,7 @@ def test_points_get_ultrametrics():
 
 
 def test_a_listed_method_runs_however_slow_but_not_past_its_limit():
-    assert "would take" in chosen("matrix", 250, effort="quick").skipped["lp"]
+    assert "would take" in chosen("matrix", 300, effort="quick").skipped["lp"]
     assert "lp" in chosen("matrix", 250, methods=["lp"]).methods
     assert "at most" in chosen("matrix", 2000, methods=["lp", "nj"]).skipped["lp"]
     with pytest.raises(InputError, match="no method can take it"):

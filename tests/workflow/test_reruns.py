@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.workflow.runs import CHECKOUT
+from tests.workflow.runs import BATCH, CHECKOUT, Project
 
 SUMMARY = {(".treefit", "summary")}
 
@@ -40,6 +40,20 @@ def test_a_lost_tree_is_made_again(resumed):
     assert resumed.pending("a.fasta") == jobs("fit.pivot", "best", "compare", "page")
 
 
+def test_a_batch_gives_the_same_bytes_and_redoes_as_little(finished, tmp_path):
+    project = Project(finished.home, tmp_path / "out")
+    project.run("a.fasta", *BATCH)
+    assert project.results("a") == finished.results("a")
+    assert [path.name for path in project.out.glob("a/logs/*")] == ["all_steps.log"]
+    before = project.statuses()
+    (project.out / "a/distances.tsv").unlink()
+    project.run("a.fasta", "--outgroup", "sim1", *BATCH)
+    redone = {job for job, _ in project.statuses().items() - before.items()}
+    assert redone == jobs("export_distances", "phylogeny", "page", "all_steps")
+    # Separate jobs take up where the batch left off, and see that its outgroup is gone.
+    assert project.pending("a.fasta") == jobs("phylogeny", "page")
+
+
 def test_a_new_version_reruns_everything(resumed, tmp_path):
     copy = tmp_path / "copy"
     for name in "treefit", "workflow", "envs":
@@ -52,7 +66,7 @@ def test_a_new_version_reruns_everything(resumed, tmp_path):
 
 
 def test_a_dropped_method_leaves_no_tree_behind(resumed):
-    resumed.run("a.fasta", "--set", "methods=nj")
+    resumed.run("a.fasta", "--set", "methods=nj", *BATCH)
     assert {path.name for path in resumed.out.glob("a/trees/*")} == {"nj.nwk", "nj.polished.nwk"}
     assert {row["method"] for row in resumed.scores()} == {"nj", "best"}
 
@@ -63,6 +77,7 @@ def test_reproducing_from_moved_inputs(resumed, tmp_path):
     assert {"numba", "highspy", "pulp", "snakemake"} <= manifest["software"].keys()
     old = str(resumed.home / "a.fasta")
     text = json.dumps(manifest).replace(old, str(tmp_path / "gone" / "a.fasta"))
+    text = text.replace('"batch_samples": 8', '"batch_samples": 0')
     (resumed.out / "manifest.json").write_text(text)
     assert "a.fasta: is gone" in resumed.call("treefit", "reproduce", resumed.out, code=2).stderr
     done = resumed.call("treefit", "reproduce", resumed.out, "--inputs", resumed.home)

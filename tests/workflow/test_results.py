@@ -2,7 +2,7 @@ import zipfile
 
 import pytest
 
-from tests.workflow.runs import CHECKOUT, LEAN, Project
+from tests.workflow.runs import BATCH, CHECKOUT, LEAN, Project
 from treefit.api.fitting import fit_tree
 from treefit.api.inputs import InputOptions, load_matrix
 from treefit.evaluate.scores import score
@@ -86,7 +86,9 @@ def test_a_sheet_with_a_group_an_outgroup_a_mask_and_metadata(project):
         f"locus $1,x.fasta,k80,{first},mask.bed,hosts.csv,study\n"
         "locus 2,y.fasta,,,,,study\n"
     )
-    project.run("sheet.csv", "--method", "nj", "--no-bound", "--bootstrap", 0, settings=LEAN[4:])
+    project.run(
+        "sheet.csv", "--method", "nj", "--no-bound", "--bootstrap", 0, *BATCH, settings=LEAN[4:]
+    )
     options = InputOptions(model="k80", mask=project.home / "mask.bed")
     expected = load_matrix(project.home / "x.fasta", options)
     assert (read_matrix(project.out / "locus_1/distances.tsv").values == expected.values).all()
@@ -108,7 +110,7 @@ def test_a_biopython_model_a_pulp_solver_weights_and_limits(project):
         "model: blastn\nsolver: PULP_CBC_CMD\nmethods: [lp, upgma]\nshape: ultrametric\n"
         "weights: 1/D^2\nlimits: limits.tsv\nbootstrap: 0\neffort: quick\nfigures: no\n"
     )
-    project.run("a.fasta", "--config", "config.yaml", settings=())
+    project.run("a.fasta", "--config", "config.yaml", settings=BATCH)
     assert (read_matrix(project.out / "a/distances.tsv").values == matrix.values).all()
     assert project.status("a", "fit.lp")["trees"][0]["summary"]["solver"] == "PULP_CBC_CMD"
     assert not (project.out / "a/trees/upgma.nwk").exists()
@@ -131,7 +133,7 @@ def test_samples_without_a_matrix(project):
     (project.home / "sheet.tsv").write_text(
         "sample\tinput\tpoints\tmethods\nwide\twide.fasta\t\t\ncloud\tcloud.csv\tyes\teuclidean\n"
     )
-    project.run("sheet.tsv", "--set", "matrix_taxa=100", "--set", "figures=no", settings=())
+    project.run("sheet.tsv", "--set", "matrix_taxa=100", "--set", "figures=no", settings=BATCH)
     assert not list(project.out.glob("*/work/*.tfm"))
     assert [(row["sample"], row["method"], row["shape"]) for row in project.scores()] == [
         ("wide", "fkw", "ultrametric"),

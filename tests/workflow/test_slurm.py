@@ -5,7 +5,7 @@ import subprocess
 import pytest
 import yaml
 
-from tests.workflow.runs import CHECKOUT, Project
+from tests.workflow.runs import BATCH, CHECKOUT, Project
 
 
 @pytest.mark.skipif(
@@ -32,5 +32,5 @@ def test_slurm_gives_the_trees_of_a_local_run(finished, tmp_path):
     assert jobs == 2 * [f"COMPLETED 1 {project.out}"]
     assert project.results("a") == finished.results("a")
     local = Project(tmp_path, tmp_path / "local")
-    local.run("a$b {c}.fasta")
+    local.run("a$b {c}.fasta", *BATCH)
     assert project.results("a_b_c") == local.results("a_b_c") != {}

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -22,7 +23,8 @@ from treefit.runtime.errors import InputError
 Config = dict[str, Any]
 
 #: Keys that speak of the whole run, and so cannot be columns of the sample sheet.
-RUN_KEYS = ("samples", "output", "generated_inputs", "consensus", "job_minutes", "most_parts")
+RUN_KEYS: tuple[str, ...] = ("samples", "output", "generated_inputs", "consensus", "job_minutes")
+RUN_KEYS += ("most_parts", "batch_samples")
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _UNSET = (None, "", "null", "~")
@@ -79,6 +81,8 @@ def checked(given: Mapping[str, Any], *folders: Path) -> Config:
         value = _typed(value, rules[key])
         if error := best_match(Draft202012Validator(rules[key]).iter_errors(value)):
             raise InputError(f"{key}: {error.message}")
+        if isinstance(value, float) and not (math.isfinite(value) or (key == "norm" and value > 0)):
+            raise InputError(f"{key}: must be a finite number")
         if isinstance(value, str) and names_file(key, value):
             value = locate(value, *folders)
         elif key == "samples":
@@ -108,9 +112,8 @@ def names_file(key: str, value: str) -> bool:
 
 def weight_power(weights: str) -> float | None:
     """The k of `1/D^k`, or None if the weights are a file."""
-    with suppress(ValueError):
-        return float(weights.upper().replace(" ", "").removeprefix("1/D").lstrip("^*") or 1)
-    return None
+    match = re.fullmatch(r"(1/D)|(?:1/D\^)?(-?\d*\.?\d+)", weights, re.IGNORECASE)
+    return float(match[2] or 1) if match else None
 
 
 def locate(name: str, *folders: Path) -> str:
@@ -141,7 +144,7 @@ def _typed(value: Any, rule: Mapping[str, Any]) -> Any:
         return _TRUTH.get(value.lower(), value)
     with suppress(ValueError):
         if kind == "integer":
-            return int(value)
+            return int(value.removesuffix(".0"))
         if kind == "number" and not math.isnan(number := float(value.replace(".inf", "inf"))):
             return int(number) if number.is_integer() else number
     return value

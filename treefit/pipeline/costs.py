@@ -92,6 +92,12 @@ def bound(size: Size, config: Config) -> Need:
     return need(BOUND, size.taxa, threaded=True).times(WORK[config["effort"]])
 
 
+def page(size: Size, matrix: bool) -> Need:
+    if matrix:
+        return need(PAGE, size.taxa)
+    return need(TREES, size.taxa).then(distances(size).times(0))
+
+
 def replicate(name: str, size: Size, config: Config) -> Need:
     """One replicate of the bootstrap."""
     fit = method(METHODS[name], size, True, config)

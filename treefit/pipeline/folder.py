@@ -87,6 +87,10 @@ class Folder:
     def read(self, job: str) -> Record:
         return read_record(self.status(job))
 
+    def is_current(self, job: str, digest: str) -> bool:
+        """Whether the job has finished, with the settings that have this digest."""
+        return self.status(job).exists() and self.read(job)["digest"] == digest
+
     def finished(self) -> list[str]:
         """The jobs that have a status."""
         return sorted(path.stem for path in (self.path / "work").glob("[!.]*.json"))
@@ -97,13 +101,3 @@ class Folder:
         self.status(job).unlink()
         for name in files:
             (self.path / name).unlink(missing_ok=True)
-
-    def reopen_jobs(self) -> None:
-        """Take the status from each job that has lost a file, so that it runs again.
-
-        Snakemake cannot see to this for files that a job may rightly not make, such as the trees
-        of a method that turns out not to suit the sample.
-        """
-        for job in self.finished():
-            if not all((self.path / name).exists() for name in self.read(job)["files"]):
-                self.status(job).unlink()

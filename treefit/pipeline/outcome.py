@@ -43,8 +43,10 @@ def failures(root: Path, run: Record) -> dict[str, Failure]:
         if lost := [member for member in unit["members"] if member in failed]:
             cause = f"was not combined, for want of {', '.join(lost)}"
             failed[name] = Failure(cause, input_fault=True)
-        elif not folder.status(last).exists() or folder.read(last)["digest"] != unit["digest"]:
-            failed[name] = _diagnose(folder, unit["jobs"])
+        elif set(unit["jobs"]) - set(folder.finished()) or not folder.is_current(
+            last, unit["digest"]
+        ):
+            failed[name] = _diagnose(folder, unit["logs"])
     return failed
 
 

@@ -1,7 +1,9 @@
 """The whole run's jobs, known before any of them starts."""
 
+import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,9 @@ from treefit.pipeline.jobs import Job, SampleJobs
 from treefit.pipeline.samples import folder_names, sample_rows
 from treefit.runtime.errors import InputError
 
+#: Beside more work than this, the start of each step's process matters little.
+SMALL_SECONDS = 120
+
 
 @dataclass(frozen=True)
 class Unit:
@@ -31,6 +36,17 @@ class Unit:
     threads: int = 1
     input: str | None = None
     members: list[str] = field(default_factory=list)
+    #: The one job that does all the others in turn, if they are not to be processes of their own.
+    all_steps: Job | None = None
+
+    @property
+    def seconds(self) -> float:
+        return sum(job.need.seconds for job in self.jobs.values())
+
+    @property
+    def scheduled(self) -> dict[str, Job]:
+        """The jobs that Snakemake runs."""
+        return {self.all_steps.name: self.all_steps} if self.all_steps else self.jobs
 
     @property
     def last(self) -> Job:
@@ -55,7 +71,8 @@ class Plan:
         self._facts = FileFacts(self.root / PRIVATE / "files.json")
         self._checksums: dict[str, str] = {}
         self._taxa: dict[str, int] = {}
-        self.units = {name: self._sample(config) for name, config in configs.items()}
+        batch = len(rows) > self.config["batch_samples"] and not self.config["generated_inputs"]
+        self.units = {name: self._sample(config, batch) for name, config in configs.items()}
         refusals = [unit.last.settings.get("refusal") for unit in self.units.values()]
         if all(refusals):
             raise InputError("\ntreefit: ".join(map(str, dict.fromkeys(refusals))))
@@ -79,20 +96,27 @@ class Plan:
             write_record(job.settings, path)
         return path
 
-    def _sample(self, config: Config) -> Unit:
+    def _sample(self, config: Config, batch: bool) -> Unit:
         try:
             sample = SampleJobs(config, self._facts)
         except InputError as error:
             return Unit({"refusal": Job("refusal", {"refusal": str(error)}, costs.Need())})
         self._checksums |= {config[key]: digest for key, digest in sample.checksums.items()}
         self._taxa[config["sample"]] = sample.size.taxa
-        return Unit({job.name: job for job in sample}, config["threads"], config["input"])
+        unit = Unit(sample.jobs, config["threads"], config["input"])
+        if not batch or unit.seconds > min(SMALL_SECONDS, 60 * config["job_minutes"]):
+            return unit
+        steps = {name: [job.digest, job.settings] for name, job in unit.jobs.items()}
+        need = reduce(costs.Need.then, (job.need for job in unit.jobs.values()))
+        return replace(unit, threads=1, all_steps=Job("all_steps", {"steps": steps}, need))
 
     def _add_groups(self, configs: Mapping[str, Config]) -> None:
         groups: dict[str, list[str]] = {}
+        spelling: dict[str, str] = {}
         for name, config in configs.items():
             if "group" in config:
-                groups.setdefault(config["group"], []).append(name)
+                key = unicodedata.normalize("NFKC", config["group"]).casefold()
+                groups.setdefault(spelling.setdefault(key, config["group"]), []).append(name)
         folders = folder_names(list(groups), list(self.units))
         for folder, members in zip(folders, groups.values(), strict=True):
             config = configs[members[0]]
@@ -116,7 +140,12 @@ class Plan:
     def _summary(self, rows: list[Config]) -> Job:
         config = {key: value for key, value in self.config.items() if key != "output"}
         units = {
-            name: {"jobs": list(unit.jobs), "digest": unit.last.digest, "members": unit.members}
+            name: {
+                "jobs": list(unit.jobs),
+                "logs": list(unit.scheduled),
+                "digest": unit.last.digest,
+                "members": unit.members,
+            }
             for name, unit in self.units.items()
         }
         settings = {"config": config | {"samples": rows}, "inputs": self._checksums, "units": units}

@@ -1,7 +1,7 @@
 """The plan, in the form that Snakemake's directives take: path patterns, functions of wildcards."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,9 @@ from treefit.pipeline.folder import (
     REPORT,
     RUN_FILES,
     Folder,
-    fit_job,
 )
 from treefit.pipeline.jobs import Job
-from treefit.pipeline.plan import Plan
+from treefit.pipeline.plan import Plan, Unit
 from treefit.runtime.errors import InputError
 
 Wildcards = Mapping[str, str]
@@ -46,8 +45,8 @@ class Wiring:
             self.plan = Plan(config)
             if workflow.is_main_process:
                 self.plan.save()
-                for name in self.plan.units:
-                    self._folder(name).reopen_jobs()
+                for name, unit in self.plan.units.items():
+                    _reopen_jobs(self._folder(name), unit)
         except InputError as error:
             print(f"treefit: {error}", file=sys.stderr)
             sys.exit(2)
@@ -66,16 +65,6 @@ class Wiring:
         """One of the whole run's files."""
         return str(self.plan.root / name)
 
-    def planned(self, step: str) -> Callable[[Wildcards], list[str]]:
-        """The statuses of a sample's jobs of this step, of which it may have none."""
-
-        def statuses(wildcards: Wildcards) -> list[str]:
-            name, start = wildcards["sample"], f"{step.format_map(wildcards)}."
-            jobs = (job for job in self.plan.units[name].jobs if f"{job}.".startswith(start))
-            return [str(self._folder(name).status(job)) for job in jobs]
-
-        return statuses
-
     def generated_input(self, wildcards: Wildcards) -> list[str]:
         """The input, if another rule makes it. Otherwise its checksum stands for it."""
         path = Path(self.plan.units[wildcards["sample"]].input or "")
@@ -86,12 +75,6 @@ class Wiring:
     def bands(self, wildcards: Wildcards) -> list[str]:
         parts = self.plan.units[wildcards["sample"]].jobs["check"].settings["parts"]
         return [str(self._folder(wildcards["sample"]).band(part)) for part in range(parts)]
-
-    def phylogeny_fit(self, wildcards: Wildcards) -> str:
-        """The status of the job whose tree becomes the phylogeny."""
-        name = wildcards["sample"]
-        method = self.plan.units[name].jobs["phylogeny"].settings["method"]
-        return str(self._folder(name).status(fit_job(method)))
 
     def members(self, wildcards: Wildcards) -> list[str]:
         return [self._last(name) for name in self.plan.units[wildcards["sample"]].members]
@@ -105,11 +88,11 @@ class Wiring:
 
     def targets(self) -> list[str]:
         """Every status and result, since Snakemake would not remake a lost one in the middle."""
-        paths = [self.plan.root / name for name in RUN_FILES]
+        paths = [self.private.status("summary"), *(self.plan.root / name for name in RUN_FILES)]
         for name, unit in self.plan.units.items():
-            folder = self._folder(name)
-            paths += [folder.status(job.name) for job in unit.jobs.values() if job.step != "band"]
-            paths += [folder.path / _RESULTS[job] for job in unit.jobs if job in _RESULTS]
+            folder, jobs = self._folder(name), unit.scheduled
+            paths += [folder.status(job.name) for job in jobs.values() if job.step != "band"]
+            paths += [folder.path / _RESULTS[job] for job in jobs if job in _RESULTS]
         return list(map(str, paths))
 
     def report_failures(self) -> None:
@@ -120,7 +103,7 @@ class Wiring:
         return Folder(self.plan.root / name)
 
     def _last(self, name: str) -> str:
-        return str(self._folder(name).status(self.plan.units[name].last.name))
+        return str(self._folder(name).status(next(reversed(self.plan.units[name].scheduled))))
 
 
 @dataclass(frozen=True)
@@ -143,6 +126,11 @@ class Step:
     def benchmark(self) -> str:
         return str(self.folder.benchmark(self.name))
 
+    def after(self, wildcards: Wildcards) -> list[str]:
+        """The statuses of the jobs that this one waits for."""
+        folder = Folder(self.plan.root / wildcards["sample"])
+        return [str(folder.status(job)) for job in self._job(wildcards).settings["after"]]
+
     def settings(self, wildcards: Wildcards) -> str:
         return str(self.plan.settings_file(self._job(wildcards)))
 
@@ -157,9 +145,29 @@ class Step:
 
     def group(self, wildcards: Wildcards) -> str | None:
         """A small sample's jobs go to a cluster as one."""
-        jobs = self.plan.units[wildcards["sample"]].jobs.values()
-        small = sum(job.need.seconds for job in jobs) <= 60 * self.plan.config["job_minutes"]
+        small = self.plan.units[wildcards["sample"]].seconds <= 60 * self.plan.config["job_minutes"]
         return "sample" if small else None
 
     def _job(self, wildcards: Wildcards) -> Job:
-        return self.plan.units[wildcards["sample"]].jobs[self.name.format_map(wildcards)]
+        unit = self.plan.units[wildcards["sample"]]
+        return (unit.jobs | unit.scheduled)[self.name.format_map(wildcards)]
+
+
+def _reopen_jobs(folder: Folder, unit: Unit) -> None:
+    """Take the status from each job that must run again for a reason that Snakemake cannot see.
+
+    It does not know the files that a job may rightly not make, such as a skipped method's trees,
+    nor the settings of the steps that `all_steps` did.
+    """
+    statuses = {job: folder.read(job) for job in folder.finished()}
+    current = {
+        job for job in unit.jobs if statuses.get(job, {}).get("digest") == unit.jobs[job].digest
+    }
+    for job, status in statuses.items():
+        lost = not all((folder.path / name).exists() for name in status["files"])
+        if lost or (status["batched"] and not unit.all_steps and job in unit.jobs.keys() - current):
+            folder.status(job).unlink()
+            current.discard(job)
+    whole = unit.all_steps
+    if whole and current != unit.jobs.keys() and folder.is_current(whole.name, whole.digest):
+        folder.status(whole.name).unlink()

@@ -10,6 +10,7 @@ CHECK = PLAN.step("check")
 rule check:
     """Say what the input is and what is odd in it, and save its matrix."""
     input:
+        after=CHECK.after,
         generated=PLAN.generated_input,
         bands=PLAN.bands,
     output:
@@ -68,7 +69,7 @@ EXPORT_DISTANCES = PLAN.step("export_distances")
 rule export_distances:
     """The matrix as text."""
     input:
-        check=PLAN.planned("check"),
+        after=EXPORT_DISTANCES.after,
     output:
         table=PLAN.result("distances.tsv"),
         status=EXPORT_DISTANCES.status,

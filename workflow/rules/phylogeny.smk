@@ -9,7 +9,7 @@ BOOTSTRAP = PLAN.step("bootstrap.{part}")
 rule bootstrap:
     """Count the tree's splits in one batch of replicates."""
     input:
-        fit=PLAN.phylogeny_fit,
+        after=BOOTSTRAP.after,
     output:
         status=BOOTSTRAP.status,
     log:
@@ -37,8 +37,7 @@ PHYLOGENY = PLAN.step("phylogeny")
 rule phylogeny:
     """Add up the batches, then root and ladderise."""
     input:
-        fit=PLAN.phylogeny_fit,
-        batches=PLAN.planned("bootstrap"),
+        after=PHYLOGENY.after,
     output:
         tree=report(
             PLAN.result("phylogeny.nwk"),

@@ -10,8 +10,7 @@ COMPARE = PLAN.step("compare")
 rule compare:
     """Distances between all the trees, the reference included."""
     input:
-        fits=PLAN.planned("fit"),
-        best=PLAN.planned("best"),
+        after=COMPARE.after,
     output:
         table=report(
             PLAN.result("comparison.tsv"),
@@ -45,11 +44,7 @@ PAGE = PLAN.step("page")
 rule page:
     """The sample's scores, figures and page."""
     input:
-        check=PLAN.planned("check"),
-        export_distances=PLAN.planned("export_distances"),
-        bound=PLAN.planned("bound"),
-        phylogeny=PLAN.planned("phylogeny"),
-        compare=PLAN.planned("compare"),
+        after=PAGE.after,
     output:
         page=report(
             PLAN.result("report.html"),

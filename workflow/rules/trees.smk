@@ -10,8 +10,7 @@ FIT = PLAN.step("fit.{method}")
 rule fit:
     """One method's own tree and its polished tree, both scored."""
     input:
-        check=PLAN.planned("check"),
-        parts=PLAN.planned("fit_part.{method}"),
+        after=FIT.after,
     output:
         status=FIT.status,
     log:
@@ -39,7 +38,7 @@ FIT_PART = PLAN.step("fit_part.{method}.{part}")
 rule fit_part:
     """A share of the roots of a method that is too slow for one job."""
     input:
-        check=PLAN.planned("check"),
+        after=FIT_PART.after,
     output:
         status=FIT_PART.status,
     log:
@@ -67,8 +66,7 @@ BEST = PLAN.step("best")
 rule best:
     """The lowest error found by searching from every method's tree."""
     input:
-        starts=PLAN.planned("fit"),
-        parts=PLAN.planned("best_part"),
+        after=BEST.after,
     output:
         tree=report(
             PLAN.result("best-fit.nwk"),
@@ -102,7 +100,7 @@ BEST_PART = PLAN.step("best_part.{part}")
 rule best_part:
     """A share of the restarts of a search that is too slow for one job."""
     input:
-        starts=PLAN.planned("fit"),
+        after=BEST_PART.after,
     output:
         status=BEST_PART.status,
     log:
@@ -130,7 +128,7 @@ BOUND = PLAN.step("bound")
 rule bound:
     """An error that no tree can go below."""
     input:
-        check=PLAN.planned("check"),
+        after=BOUND.after,
     output:
         status=BOUND.status,
     log:

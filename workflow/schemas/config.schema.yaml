@@ -1,7 +1,7 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 description: >-
   The workflow's settings. The names of methods and models are checked against the package's own
-  lists. All but the first six keys can also be columns of the sample sheet.
+  lists. All but the first seven keys can also be columns of the sample sheet.
 type: object
 additionalProperties: false
 required: [samples]
@@ -39,6 +39,13 @@ properties:
     type: integer
     minimum: 1
     default: 64
+  batch_samples:
+    description: >-
+      In a run of more samples than this, each small one does all its steps in one process, which
+      is about three times quicker. Results do not depend on it.
+    type: integer
+    minimum: 0
+    default: 8
 
   points:
     description: The input is a table of points. A `.npy` file implies it.

@@ -22,6 +22,7 @@ from treefit.runtime.errors import InputError, UnsuitedError
 
 log = logging.getLogger(__name__)
 
+_MOST_TAXA_RESCORED = 20_000
 _SCORES = ("taxa", "l1", "l2", "linf", "distortion")
 
 
@@ -52,7 +53,7 @@ def fit(task: Task) -> Record:
 
 
 def best(task: Task) -> Record:
-    """The search's tree, the first lowest of its parts', or without a search the methods' lowest."""
+    """The search's tree, the first lowest of its parts', or else the methods' lowest."""
     if not task.settings["search"]:
         found = min(_starts(task).values(), key=lambda entry: entry["error"] or 0)
     elif parts := task.parts("best_part"):
@@ -126,7 +127,11 @@ def _require_finished(task: Task, fitted: Fit) -> None:
 def _save(task: Task, fitted: Fit, source: DistanceSource, label: str, file: str = "") -> Record:
     write_tree(fitted.tree, task.output(file or task.folder.tree(label)))
     summary = fitted.summary()
-    scores = summary if task.settings["source"] else score(fitted.tree, source)
+    # Without a matrix a second pass over the pairs would cost as much as the fit.
+    again = isinstance(source, DistanceMatrix) or fitted.tree.taxa <= _MOST_TAXA_RESCORED
+    scores = (
+        score(fitted.tree, source) if again else summary | {f"l{summary['norm']}": fitted.error}
+    )
     return {
         "label": label,
         "file": task.files[-1],

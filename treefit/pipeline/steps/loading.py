@@ -14,7 +14,6 @@ from treefit.formats.trees import read_tree
 from treefit.model.points import Points
 from treefit.model.source import DistanceSource
 from treefit.model.tree import Tree
-from treefit.pipeline.config import weight_power
 from treefit.pipeline.folder import Folder, Record, fit_job
 
 
@@ -42,7 +41,7 @@ def problem(settings: Record, names: tuple[str, ...]) -> dict[str, Any]:
     """The arguments that fits and bounds share."""
     arguments = {"shape": settings["shape"], "norm": float(settings["norm"])}
     if weights := settings.get("weights"):
-        power = weight_power(weights)
+        power = settings["power"]
         arguments["weights"] = read_matrix(weights) if power is None else power
     if limits := settings.get("limits"):
         arguments["limits"] = read_limits(limits, names)

@@ -12,7 +12,6 @@ from treefit.formats.trees import read_tree, write_tree
 from treefit.model.gap import gap
 from treefit.model.names import listing
 from treefit.model.tree import Tree
-from treefit.pipeline.config import weight_power
 from treefit.pipeline.environment import software
 from treefit.pipeline.folder import COMBINED, PHYLOGENY, REPORT, Folder, Record
 from treefit.pipeline.steps.loading import distances, problem, stored_tree, tree_entries
@@ -26,14 +25,14 @@ _FIGURES = "phylogeny", "errors", "residuals", "fitted", "agreement", "tanglegra
 
 def page(task: Task) -> Record:
     folder, settings = task.folder, task.settings
-    for job in set(folder.finished()) - settings["jobs"].keys():
+    for job in set(folder.finished()) - settings["after"].keys():
         folder.discard(job)
     entries = tree_entries(folder, settings["methods"])
-    if "bound" in settings["jobs"]:
+    if "bound" in settings["after"]:
         _add_gaps(entries, folder, settings)
     source, checks = distances(folder, settings["source"]), folder.read("check")["checks"]
     weights = settings.get("weights")
-    if weights and weight_power(weights) is None:
+    if weights and settings["power"] is None:
         weights = Path(weights).name
     metadata, reference = settings.get("metadata"), settings.get("reference")
     skipped = [Candidate(name, skipped=why) for name, why in settings["skipped"].items()]

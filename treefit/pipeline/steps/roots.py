@@ -17,7 +17,7 @@ from treefit.runtime.errors import InputError
 
 
 def fit_part(task: Task) -> Record:
-    """Every root's tree is kept, as arrays: the polish may prefer any, and Newick would renumber."""
+    """Keep every root's tree, as the polish may prefer any, in arrays that keep its numbering."""
     settings, method = task.settings, METHODS[task.settings["method"]]
     matrix = read_binary(task.folder.matrix)
     posed = make_problem(matrix, **problem(settings, matrix.names))
@@ -29,7 +29,7 @@ def fit_part(task: Task) -> Record:
         return {"state": "skipped", "reason": str(reason), "roots": []}
     trees = result.tree, *(result.rivals if isinstance(result, Reduced) else ())
     roots = [
-        {"error": posed.error(tree), "parent": tree.parent.tolist(), "length": tree.length.tolist()}
+        {"rank": posed.rank(tree), "parent": tree.parent.tolist(), "length": tree.length.tolist()}
         for tree in trees
     ]
     return {"names": posed.names, "details": result.details, "roots": roots}
@@ -41,7 +41,7 @@ def joined(task: Task) -> Reduced | None:
     distinct = {part["details"].get("root"): part for part in parts}.values()
     ranked = sorted(
         ((root, part) for part in distinct for root in part["roots"]),
-        key=lambda pair: pair[0]["error"],
+        key=lambda pair: pair[0]["rank"],
     )
     trees = [
         Tree(tuple(part["names"]), np.array(root["parent"]), np.array(root["length"]))
