@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +19,17 @@ ROWS = {
 }
 
 
-def measure(taxa, damage):
+def prepare(name, path):
+    taxa, damage = ROWS[name]
+    write_matrix(damage(simulate(taxa, 1500)[0], np.random.default_rng(0))[0], path)
+
+
+def measure(name):
     with tempfile.TemporaryDirectory() as folder:
         path, tree = Path(folder, "distances.tfm"), Path(folder, "tree.nwk")
-        write_matrix(damage(simulate(taxa, 1500)[0], np.random.default_rng(0))[0], path)
+        # In a process of its own, since a child's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(prepare, name, path).result()
         flags = "--method", "robust", "--no-bound", "--threads", 1
         seconds, peak = run_measured(
             [sys.executable, "-m", "treefit", "-q", "fit", path, "-o", tree, *flags]
@@ -31,5 +39,5 @@ def measure(taxa, damage):
 
 if __name__ == "__main__":
     names = chosen(ROWS, __doc__)
-    measure(50, spoiled)  # Compiles the kernels.
-    print_table(["taxa", "seconds", "peak MB"], ([name, *measure(*ROWS[name])] for name in names))
+    measure("500-spoiled")  # Compiles the kernels.
+    print_table(["taxa", "seconds", "peak MB"], ([name, *measure(name)] for name in names))
