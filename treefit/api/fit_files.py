@@ -47,7 +47,7 @@ def fit_input(
 ) -> Fit:
     """Fit as `fit_tree` would with these keywords, but without a matrix where none is needed.
 
-    `linkage` says that a linkage array will be wanted, and `detailed` asks for the largest residuals.
+    `linkage` says that a linkage array is wanted, and `detailed` asks for the largest residuals.
     """
     points = isinstance(source, Points)
     method = choose_method(choices["method"] or ("euclidean" if points else "best"))

@@ -51,7 +51,7 @@ def proven_bound(certificate: Certificate, problem: Problem) -> float:
             order = sums.argsort(axis=0)
             sums, room = np.take_along_axis(sums, order, 0), np.take_along_axis(room, order, 0)
             least = np.nan_to_num((sums[2] * SHRINK - sums[:2]) / (room[2] + room[:2])).min(axis=0)
-        return max(forced, float(least.max(initial=0)) * SHRINK)
+        return max(forced, float(least.max(initial=0))) * (1 - 2.0**-44)
 
     gaps = sums[0] * SHRINK - sums[1:]
     need = gaps.min(axis=0).clip(0)

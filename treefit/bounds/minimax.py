@@ -43,7 +43,7 @@ def rooted_bound(problem: Problem) -> float:
 
 
 def worst_quartet(problem: Problem, rng: np.random.Generator) -> Duals:
-    """The quartet that forces the largest residual, as far as exchanging one taxon at a time finds."""
+    """The quartet that forces the largest residual, sought by changing one taxon at a time."""
     taxa, give = problem.taxa, gives(problem)
     quartets = rng.integers(taxa, size=(min(TRIED // taxa, taxa**3), 4))
     for step in range(STEPS):

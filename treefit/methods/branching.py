@@ -1,8 +1,7 @@
 """The best tree by branch and bound, adding one taxon at a time.
 
-A tree that grows from a partial one must put each of the m remaining taxa on some branch. Charge
-each of them with its own pairs to the partial tree and with 1/m of that tree's pairs. The least
-such costs, over branches and lengths, then add up to a bound on the whole tree's.
+A tree that grows from a partial one costs at least what the partial tree's best lengths do on its
+own pairs, plus what quartets prove of the other pairs.
 """
 
 from dataclasses import replace
@@ -10,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treefit.bounds.quartet_rows import loads_of, rows_of
+from treefit.bounds.quartets import quartet_duals
 from treefit.methods.result import Result
 from treefit.model.arrays import Floats, Ints
 from treefit.model.gap import EXACT
@@ -28,6 +29,8 @@ from treefit.runtime.threads import map_threads
 PRECISION = 1e-9
 #: Partial trees grown between two looks at the best cost. Fixed, so threads change nothing.
 BATCH = 64
+#: The share of the placed pairs' weights that quartets may use, and the rounds that they get.
+LENT, ROUNDS = 0.6, 40
 
 
 class _Partial(NamedTuple):
@@ -41,99 +44,96 @@ class _Partial(NamedTuple):
 def branch_and_bound(problem: Problem, start: Tree) -> Result:
     """The time is exponential, and least when the distances are nearly a tree's."""
     start = refit(problem, start)
+    if not problem.allows(start):  # With no cost to beat, nothing could be ruled out.
+        return Result(start)
     if problem.taxa <= 3 or problem.rank(start) <= (0, EXACT * problem.magnitude()):
         return Result(start, {"proved": True, "solver_bound": 0.0})
-    unit, order = residual_unit(problem, start), _order(problem, start)
-    terms, typical = price_terms(problem, unit)
-    place = np.argsort(order)
-    terms = terms._replace(first=place[terms.first], second=place[terms.second])
-    charges = {taxa: _charges(terms, taxa, problem.taxa) for taxa in range(3, problem.taxa)}
-    names = tuple(problem.names[taxon] for taxon in order)
+    unit = residual_unit(problem, start)
+    ordered, typical = _ordered(problem, start, unit)
+    stages = {taxa: _stage(ordered, taxa) for taxa in range(4, problem.taxa + 1)}
 
     def cost(tree: Tree) -> float:
-        if not problem.allows(tree):
-            return np.inf
-        return float((problem.error(tree) / unit) ** problem.norm / typical)
+        broken = not problem.allows(tree)
+        return np.inf if broken else float((problem.error(tree) / unit) ** problem.norm / typical)
 
     def grow(partial: _Partial) -> list[_Partial]:
-        following, *later = charges[len(partial.parent) // 2 + 1]
-        shape, room, others = (partial.parent, partial.length), least * (1 - PRECISION), 0.0
-        for charge in later:
-            others += _insertions(*shape, charge, room - others, True)[0].min()
-            if others >= room:
-                return []
-        bounds, parents, lengths = _insertions(*shape, following, room - others, False)
-        bounds, share = np.maximum(bounds + others, partial.bound), partial.share / len(bounds)
-        return [
-            _Partial(bounds[k], parents[k], lengths[k], share)
-            for k in np.flatnonzero(bounds < room)
-        ]
+        terms, rest = stages[len(partial.parent) // 2 + 2]
+        bounds, parents, lengths = _insertions(partial.parent, partial.length, terms, cutoff - rest)
+        bounds, share = np.maximum(bounds + rest, partial.bound), partial.share / len(bounds)
+        hopeful = np.flatnonzero(bounds < cutoff)
+        return [_Partial(bounds[k], parents[k], lengths[k], share) for k in hopeful]
 
-    best, least = start, cost(start)
+    best, cutoff = start, cost(start) * (1 - PRECISION)
     stack = [_Partial(0.0, np.array([3, 3, 3, -1]), np.ones(4), 1.0)]
     with Progress("branch and bound", 1) as progress:
         while stack and not stop_requested():
             batch, stack[-BATCH:] = stack[-BATCH:], []
-            alive = [partial for partial in batch if partial.bound < least * (1 - PRECISION)]
+            alive = [partial for partial in batch if partial.bound < cutoff]
             grown = [child for children in map_threads(grow, alive) for child in children]
             done = sum(partial.share for partial in batch)
             for partial in sorted(grown, key=lambda partial: -partial.bound):
                 if len(partial.parent) < 2 * problem.taxa - 2:
                     stack.append(partial)
                     done -= partial.share
-                elif partial.bound < least * (1 - PRECISION):
-                    tree = Tree(names, partial.parent, partial.length * unit)
+                elif partial.bound < cutoff:
+                    tree = Tree(ordered.names, partial.parent, partial.length * unit)
                     tree = refit(problem, tree.restricted(problem.names))
-                    best, least = min((best, least), (tree, cost(tree)), key=lambda one: one[1])
+                    if cost(tree) < cutoff:
+                        best, cutoff = tree, cost(tree) * (1 - PRECISION)
             progress.advance(max(done, 0), f"error {problem.error(best):.6g}")
-    lowest = min([least, *(partial.bound for partial in stack)]) * (1 - PRECISION)
+    lowest = min([cutoff, *(partial.bound for partial in stack)]) * (1 - PRECISION)
     bound = unit * (typical * lowest) ** (1 / problem.norm)
     return Result(best, {"proved": not stack, "solver_bound": float(bound)})
 
 
-def _charges(terms: Terms, placed: int, taxa: int) -> list[Terms]:
-    """The terms of each taxon not yet placed, as the next leaf, if it has a pair with one that is."""
-    low, high = np.sort([terms.first, terms.second], axis=0)
-    priced = (low < placed) & (terms.over == terms.under)
-    linked = [taxon for taxon in range(placed, taxa) if (priced & (high == taxon)).any()]
-    share = np.where(high < placed, 1 / len(linked), 1)
-    shared = Terms(
-        low,
-        high.clip(max=placed),
-        terms.target,
-        terms.over * share,
-        terms.under * share,
-        terms.power,
-    )
-    kept = [(high < placed) | ((high == taxon) & (low < placed)) for taxon in linked]
-    return [Terms(*(column[which] for column in shared)) for which in kept]
+def _ordered(problem: Problem, tree: Tree, unit: float) -> tuple[Problem, float]:
+    """The problem in `unit`s with its taxa in the order of adding, and the weight that became 1.
 
-
-def _order(problem: Problem, tree: Tree) -> Ints:
-    """Taxa that fit badly come early, so that costs rise soon. Each has a pair with an earlier."""
-    weights = problem.dense_weights()
-    costs = weights * np.abs(tree.path_lengths() - problem.distances) ** problem.norm
-    order = [int(costs.sum(axis=1).argmax())]
+    Taxa that fit badly come early, so that costs rise soon. Each has a pair with an earlier one.
+    """
+    weights, limits = problem.dense_weights(), problem.limits
+    misfit = (weights * np.abs(tree.path_lengths() - problem.distances) ** problem.norm).sum(axis=0)
+    order = [int(misfit.argmax())]
     while len(order) < problem.taxa:
-        gain = np.where(
-            weights[order].any(axis=0), costs[order].sum(axis=0) + costs.sum(axis=0) * MIX, -1
-        )
-        gain[order] = -1
-        order.append(int(gain.argmax()))
-    return np.array(order)
+        misfit[order] = -1
+        order.append(int(np.where(weights[order].any(axis=0), misfit, -1).argmax()))
+    if limits is not None:
+        limits = replace(limits, lower=limits.lower / unit, upper=limits.upper / unit)
+        limits = limits.renumbered(np.argsort(order))
+    cells, typical = np.ix_(order, order), float(weights[weights > 0].mean())
+    names = tuple(problem.names[taxon] for taxon in order)
+    distances, weights = problem.distances[cells] / unit, weights[cells] / typical
+    return Problem(names, distances, "tree", problem.norm, weights, limits), typical
 
 
-MIX = 0.2
+def _stage(problem: Problem, placed: int) -> tuple[Terms, float]:
+    """The prices of the pairs among the first taxa, and a bound on the cost that they leave out.
+
+    Under l1 the quartets may borrow from those prices: a load comes off its pair's price, on its
+    own side only. That lets in the many quartets with two or three of the first taxa.
+    """
+    weights, lent = problem.dense_weights().copy(), LENT * (problem.norm == 1)
+    weights[:placed, :placed] *= lent
+    duals = quartet_duals(replace(problem, weights=weights), ROUNDS, np.random.default_rng(0))
+    terms = price_terms(problem, 1.0)
+    among = np.maximum(terms.first, terms.second) < placed
+    terms = Terms._make(column[among] for column in terms)
+    if not lent:
+        return terms, duals.bound**problem.norm
+    outside = duals.quartets.max(axis=1) >= placed
+    rows, values = rows_of(duals.quartets[outside], problem.distances), duals.values[outside]
+    loads = loads_of(rows, values, 2 * problem.taxa**2).reshape(problem.taxa, problem.taxa, 2)
+    priced = slice(np.count_nonzero(weights[:placed, :placed]) // 2)
+    terms.over[priced] -= loads[terms.first[priced], terms.second[priced], 0]
+    terms.under[priced] -= loads[terms.first[priced], terms.second[priced], 1]
+    return terms, float((values * rows.need).sum())
 
 
 @kernel
 def _insertions(
-    parent: Ints, length: Floats, terms: Terms, cutoff: float, least_only: bool
+    parent: Ints, length: Floats, terms: Terms, cutoff: float
 ) -> tuple[Floats, Ints, Floats]:
-    """Add the next taxon to each branch in turn: the bounds, the trees and their lengths.
-
-    A bound is left unfinished above `cutoff` or, with `least_only`, above another branch's cost.
-    """
+    """Add the next taxon to each branch in turn: the bounds, the trees and their lengths."""
     branches = len(parent) - 1
     leaf, nodes = len(parent) // 2 + 1, len(parent) + 2
     bounds, parents, lengths = (
@@ -160,8 +160,7 @@ def _insertions(
         for v in range(nodes):
             parents[branch, v] = number[above[order[v]]] if v < nodes - 1 else -1
             start[v] = x[order[v]]
-        fitted, cost, bounds[branch] = best_lengths(parents[branch], leaf + 1, terms, start, cutoff)
-        cutoff = min(cutoff, cost) if least_only else cutoff
+        fitted, _, bounds[branch] = best_lengths(parents[branch], leaf + 1, terms, start, cutoff)
         for v in range(nodes):
             lengths[branch, v] = fitted[v]
     return bounds, parents, lengths

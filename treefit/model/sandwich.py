@@ -14,7 +14,7 @@ HALVINGS = 60
 
 def condensed(square: Floats) -> Floats:
     """The upper triangle, row by row."""
-    return square[~np.tri(len(square), dtype=bool)]
+    return np.asarray(square[~np.tri(len(square), dtype=bool)])
 
 
 def single_linkage(ceiling: Floats, top: float) -> tuple[Floats, Floats]:

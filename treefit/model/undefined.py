@@ -16,7 +16,7 @@ def require_connected(known: Bools, names: Sequence[str], what: str, way_out: st
     group = _groups(known)
     apart = np.flatnonzero(group != np.bincount(group).argmax())
     if len(apart):
-        strays = listing([names[taxon] for taxon in apart])
+        strays = listing([names[taxon] for taxon in apart.tolist()])
         raise InputError(f"no {what} joins {strays} to the other taxa; {way_out}")
 
 
@@ -29,10 +29,9 @@ def estimate_undefined(values: Floats) -> None:
     saturated = np.isinf(values)
     values[saturated] = np.nan
     largest = np.nanmax(values)
-    while len(rows := np.flatnonzero(np.isnan(values).any(axis=1))):
-        for row, (columns, middles) in zip(
-            rows, list(map_threads(lambda row: _middles(values, row), rows)), strict=True
-        ):
+    while rows := np.flatnonzero(np.isnan(values).any(axis=1)).tolist():
+        found = list(map_threads(lambda row: _middles(values, row), rows))
+        for row, (columns, middles) in zip(rows, found, strict=True):
             values[row, columns] = values[columns, row] = middles
     np.maximum(values, largest, out=values, where=saturated)
 

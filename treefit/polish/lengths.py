@@ -15,16 +15,15 @@ PENALTY = 1e4
 NEGLIGIBLE = 1e-10
 
 
-def price_terms(problem: Problem, unit: float) -> tuple[Terms, float]:
-    """The problem's costs with distances in `unit`s, and the weight that counts as 1.
+def price_terms(problem: Problem, unit: float) -> Terms:
+    """The problem's costs with distances in `unit`s and weights that average 1. Limits come last.
 
     A limit is a term with a steep price on one side, so that a topology that cannot meet the
     limits gets the lengths that come nearest.
     """
     first, second = np.nonzero(np.triu(problem.dense_weights(), 1))
     weights = problem.dense_weights()[first, second]
-    typical = float(weights.mean())
-    weights = weights / typical
+    weights = weights / weights.mean()
     power = np.full(len(first), problem.norm)
     groups = [(first, second, problem.distances[first, second] / unit, weights, weights, power)]
     if (limits := problem.limits) is not None:
@@ -37,7 +36,7 @@ def price_terms(problem: Problem, unit: float) -> tuple[Terms, float]:
         ):
             pairs, ones = (limits.first[given], limits.second[given]), np.ones(given.sum())
             groups.append((*pairs, side[given] / unit, over * ones, under * ones, ones))
-    return Terms(*map(np.concatenate, zip(*groups, strict=True))), typical
+    return Terms(*map(np.concatenate, zip(*groups, strict=True)))
 
 
 def residual_unit(problem: Problem, tree: Tree) -> float:
@@ -55,7 +54,7 @@ def optimal_lengths(problem: Problem, tree: Tree) -> Floats:
     unit, last = residual_unit(problem, tree), np.inf
     # The solver's precision is relative to the unit, so a far better tree is solved again.
     while 0 < unit < last / 10:
-        terms, _ = price_terms(problem, unit)
+        terms = price_terms(problem, unit)
         lengths, _, _ = best_lengths(tree.parent, tree.taxa, terms, tree.length / unit, np.inf)
         tree = replace(tree, length=lengths * unit)
         unit, last = residual_unit(problem, tree), unit

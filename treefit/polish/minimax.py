@@ -39,12 +39,17 @@ def minimax_lengths(problem: Problem, tree: Tree) -> Floats:
     def path(first: Ints, second: Ints) -> list[Ints]:
         return [first, second, common_ancestors(tree.parent, first, second)]
 
-    add([branches, tree.parent[:-1]], [1.0, -1.0], 0.0 * branches, np.full(len(branches), np.inf))
+    add(
+        [branches, tree.parent[:-1]],
+        [1.0, -1.0],
+        np.zeros(len(branches)),
+        np.full(len(branches), np.inf),
+    )
     if (limits := problem.limits) is not None:
         bounds = limits.lower / unit, limits.upper / unit
         add(path(limits.first, limits.second), [1.0, 1.0, -2.0], *bounds)
     fitted, largest = replace(tree, length=tree.length / unit), -np.inf
-    added = {sign: weights == 0 for sign in (1, -1)}
+    added = {1: weights == 0, -1: weights == 0}
     while True:
         rows = solver.getNumRow()
         residuals = weights * (fitted.path_lengths() - distances)

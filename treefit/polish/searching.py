@@ -15,13 +15,14 @@ from treefit.model.tree import Tree
 from treefit.polish.descent import STEEPEST, Descent, Landscape
 from treefit.polish.limits import within_limits
 from treefit.polish.refitting import conformed, refit
-from treefit.polish.topology import Topology, fingerprint
+from treefit.polish.topology import Topology, fingerprint, interchanges
 from treefit.runtime.progress import Progress
 from treefit.runtime.stopping import stop_requested
 from treefit.runtime.threads import map_threads
 
 #: Up to this many taxa, every local optimum is judged with its optimal lengths.
 MOST_TAXA_JUDGED = 30
+FEW = 10
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Budget:
     @classmethod
     def of(cls, problem: Problem, settings: Settings) -> "Budget":
         taxa = problem.taxa
-        sweeps = WORK[settings.effort] * min(150 * taxa, 3000, 1500 * (500 / taxa) ** 1.3)
+        sweeps = WORK[settings.effort] * min(300 * taxa, 3000, 1500 * (500 / taxa) ** 1.3)
         if problem.norm == 2 and problem.shape == "tree":  # It has far fewer local optima.
             sweeps /= 3
         chains = max(1, min(int(2 * WORK[settings.effort]), int(sweeps // 40)))
@@ -103,7 +104,7 @@ def _candidates(
 
 
 class _Chain:
-    """Descend from each start, then shake the best tree and descend again until the work is done."""
+    """Descend from each start, then shake the best tree and descend again while work is left."""
 
     def __init__(
         self,
@@ -118,13 +119,12 @@ class _Chain:
         self.left, self.sweeps = budget.sweeps_per_chain, budget.sweeps_per_descent
         self.seen: set[int] = set()
         self.best: _Step | None = None
-        # A descent's own error misleads where it ignores limits or stands in for a steeper norm.
+        self.frontier: list[_Step] = []
+        # A descent is only a rough guide where it stands in for limits or for a steeper norm,
+        # and where so few pairs make the error that smoothing it changes the order of trees.
         problem = self.problem
-        self.judges = (
-            problem.taxa <= MOST_TAXA_JUDGED
-            or problem.limits is not None
-            or problem.norm > STEEPEST
-        )
+        self.misled = problem.limits is not None or problem.norm > STEEPEST or problem.taxa <= FEW
+        self.judges = self.misled or self.problem.taxa <= MOST_TAXA_JUDGED
 
     def run(self, starts: Sequence[Found]) -> Found:
         descent = Descent(self.landscape, self.rng, self._spend)
@@ -134,25 +134,39 @@ class _Chain:
                 self._consider(math.inf, topology, name)
             self._consider(*descent.run(topology, self.sweeps), name)
         assert self.best is not None
-        while self.left >= self.sweeps and not stop_requested():
+        reserve = self.left // 2 if self.misled else 0
+        while self.left - reserve >= self.sweeps and not stop_requested():
             shake, left = float(self.rng.choice([0.5, 1, 2, 4, 8, 16])), self.left
             self._consider(*descent.run(self.best.topology, self.sweeps, shake), self.best.start)
             if left == self.left:  # The fit is exact, so no sweep was made.
                 break
         del descent
+        if self.misled:
+            self._climb()
         _, topology, name, judged = self.best
         return Found(judged or refit(self.problem, self.landscape.tree(topology)), name)
+
+    def _climb(self) -> None:
+        """Judge the interchanges of the best tree whose own have not been, while work is left."""
+        while self.frontier and self.left > 0:
+            step = min(self.frontier, key=lambda step: step.rank)
+            self.frontier = [other for other in self.frontier if other is not step]
+            for neighbour in interchanges(step.topology, self.landscape.rooted):
+                if self.left <= 0 or stop_requested():
+                    return
+                self._consider(math.inf, neighbour, step.start)
 
     def _consider(self, error: float, topology: Topology, start: str) -> None:
         step = _Step((0.0, error), topology, start, None)
         if self.judges:
-            key = fingerprint(topology, self.landscape.rooted)
+            key = fingerprint(topology, self.landscape.rooted, self.misled)
             if key in self.seen:
                 return
             self.seen.add(key)
             tree = refit(self.problem, self.landscape.tree(topology))
             step = _Step(self.problem.rank(tree), self.landscape.topology(tree), start, tree)
-            self._spend(200 if self.problem.norm == np.inf else 10 + self.problem.taxa // 10)
+            self.frontier.append(step)
+            self._spend(4 + self.problem.taxa // 4 * (6 if self.problem.norm == np.inf else 1))
         if self.best is None or step.rank < (self.best.rank[0], self.best.rank[1] * (1 - 1e-9)):
             self.best = step
 

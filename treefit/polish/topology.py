@@ -1,6 +1,6 @@
 """A binary tree that the search rearranges in place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +62,17 @@ def to_tree(topology: Topology, names: Sequence[str], rooted: bool, unit: float)
         return Tree.from_heights(names, topology.parent, topology.value * unit)
     tree = Tree.from_parents(names, topology.parent, topology.value * unit)
     return tree.rerooted(int(tree.parent[0]))
+
+
+def interchanges(topology: Topology, rooted: bool) -> Iterator[Topology]:
+    """Every topology that one NNI makes of this one. Values are left alone."""
+    root = topology.order[0]
+    for v in np.flatnonzero(topology.span > 1).tolist():
+        if v != root and (rooted or topology.parent[v] != root):
+            for child in topology.children[v].tolist():
+                neighbour = topology.copy()
+                regraft(neighbour, child, sibling(topology, v))
+                yield neighbour
 
 
 @kernel
@@ -154,8 +165,8 @@ def paths_from(tree: Topology, source: int, rooted: bool, paths: Floats) -> None
 
 
 @kernel
-def fingerprint(tree: Topology, rooted: bool) -> int:
-    """A hash of the clades or splits whose branches have some length."""
+def fingerprint(tree: Topology, rooted: bool, resolved: bool) -> int:
+    """A hash of the clades or splits: all if `resolved`, else those whose branches have length."""
     nodes = len(tree.parent)
     key, total = np.zeros(nodes, np.int64), 0
     for at in range(nodes - 1, -1, -1):
@@ -166,6 +177,7 @@ def fingerprint(tree: Topology, rooted: bool) -> int:
     for at in range(1, nodes):
         v = tree.order[at]
         length = tree.value[tree.parent[v]] - tree.value[v] if rooted else tree.value[v]
-        if length > 0:
-            total += key[v] if rooted else min(key[v], key[v] ^ key[tree.order[0]])
+        if resolved or length > 0:
+            side = key[v] if rooted else min(key[v], key[v] ^ key[tree.order[0]])
+            total += side if rooted or tree.span[v] not in (1, nodes - 2) else 0
     return total

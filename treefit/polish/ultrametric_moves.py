@@ -69,7 +69,7 @@ def sweep_heights(tree: Topology, sums: Sums) -> None:
 @kernel
 def sweep_regrafts(tree: Topology, sums: Sums) -> int:
     """Move each subtree to the best branch and height. Returns the number of moves."""
-    parent, _, height, order, place, span = tree
+    parent, _, height, order, _, span = tree
     nodes = len(parent)
     weight, moment, cost = np.empty(nodes), np.empty(nodes), np.empty(nodes)
     moves = 0
