@@ -16,9 +16,12 @@ _HOMES = {
     "distance_matrix": "api.distances",
     "fit_points": "api.streaming",
     "fit_tree": "api.fitting",
+    "lower_bound": "api.bounding",
     "read_alignment": "formats.alignments",
+    "read_limits": "formats.limits",
     "read_matrix": "formats.matrices",
     "read_tree": "formats.trees",
+    "verify": "api.bounding",
     "write_matrix": "formats.matrices",
     "write_tree": "formats.trees",
 }

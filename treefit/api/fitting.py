@@ -84,6 +84,7 @@ def fit_tree(
     *,
     bound: bool | None = None,
     starts: Mapping[str, Tree] | None = None,
+    made: Result | None = None,
     exact: bool = False,
     time_limit: float | None = None,
     threads: int | None = None,
@@ -92,8 +93,9 @@ def fit_tree(
     """Fit a tree or an ultrametric. The other keywords are the fields of `Settings`.
 
     `best` polishes fully and proves a bound; a named method does neither unless asked. `starts`
-    gives `best` finished trees in place of its own. At `time_limit` seconds, or on Ctrl-C, the
-    best tree so far comes back marked as `interrupted`. It always meets the limits.
+    gives `best` finished trees in place of its own, and `made` gives a named method its result,
+    if that was made in parts. At `time_limit` seconds, or on Ctrl-C, the best tree so far comes
+    back marked as `interrupted`. The tree always meets the limits.
     """
     began, settings = time.perf_counter(), Settings(**choices)
     chosen = choose_method(method)
@@ -128,7 +130,7 @@ def fit_tree(
             result = _best(problem, settings, starts, proven, exact)
         else:
             own = problem if chosen.constrained else replace(problem, limits=None)
-            result = chosen.fit(own, settings)
+            result = made or chosen.fit(own, settings)
             if polish != "none":
                 raw = finished(result, "none") if problem.allows(result.tree) else None
                 result = Result(_polished(problem, result, polish, settings), result.details)

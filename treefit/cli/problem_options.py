@@ -1,13 +1,12 @@
 """The flags that say what is to be minimised."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from treefit.model.settings import Effort
+from treefit.model.settings import Effort, weight_power
 
 if TYPE_CHECKING:
     from treefit.api.problems import Weights
@@ -63,7 +62,7 @@ work_options = _stacked(
 
 def weights_file(weights: str | None) -> Path | None:
     """The file that --weights names, if it names one."""
-    return None if weights is None or _power(weights) is not None else Path(weights)
+    return None if weights is None or weight_power(weights) is not None else Path(weights)
 
 
 def read_knowledge(
@@ -75,11 +74,6 @@ def read_knowledge(
 
     file = weights_file(weights)
     return (
-        read_weights(file) if file else _power(weights or ""),
+        read_weights(file) if file else weight_power(weights or ""),
         read_limits(limits, names) if limits else None,
     )
-
-
-def _power(text: str) -> float | None:
-    match = re.fullmatch(r"(1/D)|(?:1/D\^)?(-?\d*\.?\d+)", text, re.IGNORECASE)
-    return float(match[2] or 1) if match else None

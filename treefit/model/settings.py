@@ -1,5 +1,6 @@
 """The choices that steer a method. Free of heavy imports, for the command line's sake."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
@@ -14,6 +15,12 @@ CutWeights = Literal["tight", "paper"]
 WORK: dict[Effort, float] = {"quick": 0.2, "normal": 1, "thorough": 8}
 
 Item = TypeVar("Item")
+
+
+def weight_power(text: str) -> float | None:
+    """K, if weights are given as K or as 1/D^K, and None if they name a file."""
+    match = re.fullmatch(r"1/D|(?:1/D\^)?(-?\d*\.?\d+)", text, re.IGNORECASE)
+    return float(match[1] or 1) if match else None
 
 
 @dataclass(frozen=True)

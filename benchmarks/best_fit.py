@@ -1,0 +1,136 @@
+"""The best fit and its bound: error against the peers, proven gaps, speed, and exact trees."""
+
+import csv
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from benchmarks.common import chosen, corpus, cpu_seconds, print_table, run_measured, wall_seconds
+from treefit import DistanceMatrix, distance_matrix, fit_tree, read_tree, write_matrix
+from treefit.api.inputs import load_matrix
+from treefit.evaluate.scores import score
+from treefit.evaluate.simulation import simulate
+
+GOALS = [(shape, norm) for shape in ("tree", "ultrametric") for norm in (1, 2)]
+
+
+def real(file):
+    return load_matrix(corpus() / "real" / file)
+
+
+def simulated(taxa):
+    return distance_matrix(simulate(taxa, 1000, seed=1, gamma=1.0)[0])
+
+
+def reference():
+    """A cell is the error as a share of the best peer's, then the proven gap."""
+    with (corpus() / "reference.tsv").open() as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    peers = {(r["file"], r["shape"], int(r["norm"])): float(r["best_peer_error"]) for r in rows}
+    gaps = {goal: [] for goal in GOALS}
+
+    def lines():
+        for file in dict.fromkeys(row["file"] for row in rows):
+            matrix, cells, slowest = real(file), [], 0.0
+            for shape, norm in GOALS:
+                fit = fit_tree(matrix, shape=shape, norm=norm)
+                gaps[shape, norm].append(fit.gap)
+                cells.append(f"{fit.error / peers[file, shape, norm]:.5f}, {fit.gap:.2%}")
+                slowest = max(slowest, fit.seconds)
+            yield file, matrix.taxa, *cells, f"{slowest:.1f}"
+        for title, summary in ("median gap", median), ("largest gap", max):
+            yield title, "", *(f"{summary(gaps[goal]):.2%}" for goal in GOALS), ""
+
+    print_table(["data", "taxa", *(f"l{norm} {shape}" for shape, norm in GOALS), "most s"], lines())
+
+
+def commands(inputs):
+    """Whole `treefit fit` commands at the defaults, on every core."""
+
+    def lines(folder):
+        for title, path, shape in inputs(folder):
+            words = ["fit", path, "--shape", shape, "--summary", folder / "summary.json"]
+            seconds, peak = run_measured([sys.executable, "-m", "treefit", "-q", *words])
+            fit = json.loads((folder / "summary.json").read_text())
+            yield (
+                title,
+                fit["taxa"],
+                shape,
+                f"{seconds:.1f}",
+                round(peak / 1e6),
+                f"{fit['gap']:.2%}",
+            )
+
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(["data", "taxa", "shape", "seconds", "MB", "gap"], lines(Path(folder)))
+
+
+def speed():
+    def inputs(folder):
+        for taxa in 50, 500:
+            write_matrix(simulated(taxa), folder / "matrix.tsv")
+            yield from (("simulated", folder / "matrix.tsv", s) for s in ("tree", "ultrametric"))
+
+    commands(inputs)
+
+
+def large():
+    path = corpus() / "real" / "rbcl2445.phy"
+    commands(lambda _: [(path.name, path, shape) for shape in ("tree", "ultrametric")])
+
+
+def fitch():
+    """PHYLIP's least-squares search, unweighted and without negative branches, in CPU time."""
+    matrix = real("mp100.dist")
+    matrix = DistanceMatrix(matrix.values, [f"t{taxon}" for taxon in range(matrix.taxa)])
+    with tempfile.TemporaryDirectory() as folder:
+        rows = (
+            f"{name:10}" + " ".join(f"{value:.9f}" for value in row)
+            for name, row in zip(matrix.names, matrix.values, strict=True)
+        )
+        Path(folder, "infile").write_text("\n".join([str(matrix.taxa), *rows, ""]))
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        menu = b"P\n0\nY\n"
+        subprocess.run(["phylip", "fitch"], cwd=folder, input=menu, capture_output=True, check=True)
+        theirs = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+        error = score(read_tree(Path(folder, "outtree")), matrix)["l2"]
+    ours, fit = cpu_seconds(lambda: fit_tree(matrix, norm=2, bound=False, threads=1))
+    print_table(
+        ["program", "CPU seconds", "l2 error", "times faster"],
+        [("fitch", theirs, error, ""), ("treefit", ours, fit.error, theirs / ours)],
+    )
+
+
+def exact():
+    """Twelve taxa drawn at random from each data set."""
+
+    def lines():
+        for file in "primates12.nex", "DS1.fasta", "brca1.fasta", "mp100.dist", "pkinase.sto":
+            matrix = real(file)
+            kept = np.random.default_rng(0).permutation(matrix.taxa)[:12]
+            few = DistanceMatrix(matrix.block(kept, kept), [matrix.names[i] for i in kept])
+            for norm in 1, 2:
+                seconds, fit = wall_seconds(
+                    lambda few=few, norm=norm: fit_tree(few, norm=norm, exact=True, time_limit=120)
+                )
+                yield file, f"l{norm}", f"{seconds:.1f}", fit.details["proved"]
+
+    print_table(["data", "norm", "seconds", "proved"], lines())
+
+
+ROWS = {row.__name__: row for row in (reference, speed, large, fitch, exact)}
+
+if __name__ == "__main__":
+    names = chosen(ROWS, __doc__)
+    for shape in "tree", "ultrametric":  # Compile before anything is timed.
+        fit_tree(simulated(8), shape=shape, exact=True)
+        fit_tree(simulated(35), shape=shape, effort="quick")
+    for name in names:
+        ROWS[name]()
+        print()
