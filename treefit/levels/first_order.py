@@ -33,7 +33,7 @@ def solve_first_order(program: LevelProgram, rounds: int, gap: float = 1e-4) -> 
     """
     # Lower limits that are no hierarchy themselves load a few rows heavily: take shorter steps.
     loaded = (program.nested(program.lowest) < program.lowest).any()
-    ascent = Ascent(program, gap / 10, caution=4 if loaded else 1)
+    ascent = Ascent(program, gap / 10, caution=2 if loaded else 1)
     for turn in range(1, rounds + 1):
         known = len(ascent.rows)
         ascent.advance(turn)
@@ -59,7 +59,7 @@ class Ascent:
         self.rows, self.stars = violated_rows(program, wished, tolerance, 0), NO_STARS
         self.duals, self.star_duals = np.zeros(len(self.rows)), np.zeros(0)
         # The finer the grid, the more levels a pair moves at once, and the larger the duals grow.
-        damping = typical_price(program, self.rows) * (1 + 2 * len(wished) / program.taxa)
+        damping = typical_price(program, self.rows) * (1 + len(wished) / 10)
         self._step = np.append(program.free / (np.abs(program.cost) + caution * damping), 0)
         self._centre = np.append(wished, 0)
         self._unclipped = self._centre - self._step * np.append(program.cost, 0)

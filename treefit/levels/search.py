@@ -14,7 +14,7 @@ from treefit.runtime.stopping import stop_requested
 _ROUNDS_PER_CHECK = 5
 _ROUNDS_BEFORE_STARS = 8
 #: Shorter steps suit the duals, which matter more here than x does.
-_CAUTION = 3
+_CAUTION = 2
 
 
 class Found(NamedTuple):

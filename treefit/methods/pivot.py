@@ -22,9 +22,9 @@ Ranks = NDArray[np.uint16]
 
 #: Level counts in the order in which they are tried, so that a short budget sees a wide range.
 _COUNTS = (32, 12, 64, 20, 8, 128, 48, 5)
-_FINEST = 4096
+_FINEST = 1024
 #: Pairs from which the levels are chosen.
-_SAMPLE = 2**17
+_SAMPLE = 2**16
 #: By effort: the pairs that all tries may score together, and the most tries.
 _BUDGET = {"quick": (4e7, 128), "normal": (2e8, 1024), "thorough": (4e9, 16384)}
 
@@ -67,12 +67,13 @@ def _tries(source: DistanceSource, settings: Settings, tries: int) -> Iterator[R
     sample = source.block(rows, everyone)[rows[:, None] != everyone]
     # The matrix is ranked once, finely. Each coarser grid is then a look-up in a short table.
     fine = choose_levels(sample, _FINEST)
+    mass = np.bincount(_nearest(fine, sample), minlength=len(fine)).astype(np.float64)
     blocks = (source.block(run, everyone) for run in row_blocks(len(everyone)))
     fine_ranks = np.concatenate([_nearest(fine, block) for block in blocks])
     counts = [settings.levels] if settings.levels else _COUNTS[:tries]
     rng = np.random.default_rng(settings.seed)
     for count in counts:
-        levels = choose_levels(sample, min(count, _FINEST))
+        levels = choose_levels(fine, count, mass)
         ranks = _nearest(levels, fine)[fine_ranks]
         for _ in range(tries // len(counts)):
             tree = pivot(ranks, len(levels) - 1, rng).tree(source.names, levels)
