@@ -13,6 +13,8 @@ _HOMES = {
     "InputError": "runtime.errors",
     "Limits": "model.limits",
     "Tree": "model.tree",
+    "cluster_taxa": "api.clustering",
+    "consensus_tree": "api.consensus",
     "distance_matrix": "api.distances",
     "fit_points": "api.streaming",
     "fit_tree": "api.fitting",

@@ -5,7 +5,7 @@ from typing import get_args
 import numpy as np
 
 from treefit.distance.source import AlignmentDistances
-from treefit.model.arrays import Bools, Floats
+from treefit.model.arrays import Bools, Floats, power
 from treefit.model.limits import Limits
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.names import listing, respell
@@ -92,4 +92,4 @@ def _pair_weights(
         raise InputError(f"the power of 1/D in the weights must be 0 or more, not {weights}")
     # A distance of 0 weighs as the smallest one above 0 does.
     smallest = distances.min(where=defined & (distances > 0), initial=np.inf)
-    return np.maximum(distances, smallest if smallest < np.inf else 1) ** -float(weights)
+    return power(np.maximum(distances, smallest if smallest < np.inf else 1), -weights)

@@ -9,7 +9,7 @@ from treefit.bounds.blocks import Block, blocks
 from treefit.bounds.certificate import Certificate
 from treefit.bounds.grid import level_bound
 from treefit.bounds.quartets import ALLOWANCE, Duals, quartet_duals
-from treefit.model.arrays import Floats, Ints
+from treefit.model.arrays import Floats, Ints, norm
 from treefit.model.merging import merge_identical
 from treefit.model.problem import Problem
 from treefit.model.settings import WORK, Settings
@@ -49,7 +49,7 @@ def lower_bound(problem: Problem, settings: Settings, certify: bool = False) -> 
         duals = minimax.worst_quartet(moved, rng)
         if not certify:
             duals = duals._replace(bound=max(duals.bound, minimax.rooted_bound(moved)))
-    value = _norm(np.array([duals.bound, forced]), problem.norm)
+    value = norm(np.array([duals.bound, forced]), problem.norm)
     if not certify:
         return Bound(value)
     first = np.unique(merged.group, return_index=True)[1]
@@ -105,13 +105,8 @@ def _from_blocks(
         for duals in map_threads(solve, zip(parts, rng.spawn(len(parts)), strict=True)):
             found.append(duals)
             progress.advance()
-    total = _norm(np.array([duals.bound for duals in found]), p)
+    total = norm(np.array([duals.bound for duals in found]), p)
     # These multiples of the blocks' unit duals prove at least their bounds together.
     values: list[Floats] = [d.values * (d.bound / (total or 1)) ** (p - 1) for d in found]
     quartets: list[Ints] = [duals.quartets for duals in found]
     return Duals(np.concatenate(quartets), np.concatenate(values), total)
-
-
-def _norm(values: Floats, p: float) -> float:
-    largest = float(values.max())
-    return largest and largest * float(np.linalg.norm(values / largest, p))

@@ -11,7 +11,7 @@ import numpy as np
 
 from treefit.levels.first_order import Ascent
 from treefit.levels.program import LevelProgram
-from treefit.model.arrays import ROUNDING, Floats
+from treefit.model.arrays import ROUNDING, Floats, power
 from treefit.model.problem import Problem
 from treefit.runtime.stopping import stop_requested
 
@@ -33,7 +33,7 @@ def level_bound(problem: Problem, levels: int, rounds: int) -> float:
     if len(grid) == 1:
         return 0.0
     # A power of two scales exactly, and keeps the costs' powers in range.
-    unit, heaviest = 2.0 ** np.ceil(np.log2(np.ptp(grid))), weights.max()
+    unit, heaviest = 2.0 ** np.frexp(np.ptp(grid))[1], weights.max()
     distances = np.where(weights > 0, distances, grid[0])
     costs = _costs(grid / unit, distances / unit, problem.norm)
     program = LevelProgram.from_costs(problem.taxa, weights / heaviest * costs)
@@ -63,7 +63,7 @@ def _grid(distances: Floats, weights: Floats, levels: int, p: float) -> Floats:
     mass, edges = np.histogram(distances, BINS, (values[0], values[-1]), weights=weights)
     for _ in range(8):
         mass = mass + (np.r_[0, mass[:-1]] + np.r_[mass[1:], 0]) / 2
-    reach = np.r_[0, np.cbrt(mass + mass.mean() / 1000).cumsum()]
+    reach = np.r_[0, power(mass + mass.mean() / 1000, 1 / 3).cumsum()]
     return np.unique(np.interp(np.linspace(0, reach[-1], levels), reach, edges))
 
 
@@ -76,12 +76,12 @@ def _with_limits(grid: Floats, limits: Floats, most: int) -> Floats:
 def _costs(grid: Floats, distances: Floats, p: float) -> Floats:
     """|level - D|^p, less the most by which a chord on either side of the level exceeds it."""
     offset = grid[:, None] - distances
-    cost = np.abs(offset) ** p
+    cost = power(np.abs(offset), p)
     slope = np.diff(cost, axis=0) / np.diff(grid)[:, None]
     # A chord is farthest above the curve where their slopes agree.
     with np.errstate(over="ignore"):
-        touch = np.sign(slope) * (np.abs(slope) / p) ** (1 / (p - 1)) if p > 1 else 0 * slope
+        touch = np.sign(slope) * power(np.abs(slope) / p, 1 / (p - 1)) if p > 1 else 0 * slope
     touch = touch.clip(offset[:-1], offset[1:])
-    sag = cost[:-1] + slope * (touch - offset[:-1]) - np.abs(touch) ** p
+    sag = cost[:-1] + slope * (touch - offset[:-1]) - power(np.abs(touch), p)
     sag = np.pad(sag + ROUNDING * (cost[:-1] + cost[1:]), ((1, 1), (0, 0)))
     return np.asarray(cost - np.maximum(sag[:-1], sag[1:]))

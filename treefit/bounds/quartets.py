@@ -7,7 +7,7 @@ import numpy as np
 
 from treefit.bounds import quartet_solver
 from treefit.bounds.quartet_rows import loads_of, rows_of
-from treefit.model.arrays import Floats, Ints
+from treefit.model.arrays import Floats, Ints, norm, power
 from treefit.model.problem import Problem
 
 #: Far above the rounding of the sums below, which add terms of one sign.
@@ -41,8 +41,5 @@ def quartet_duals(problem: Problem, rounds: int, rng: np.random.Generator) -> Du
     weights = problem.dense_weights()[pairs][load > 0]
     if not len(weights) or not weights.all():
         return Duals(quartets[:0], values[:0], 0.0)
-    load = load[load > 0] / weights ** (1 / p)
-    values = values / (
-        load.max() * np.linalg.norm(load / load.max(), p / (p - 1) if p > 1 else np.inf)
-    )
+    values = values / norm(load[load > 0] / power(weights, 1 / p), p / (p - 1) if p > 1 else np.inf)
     return Duals(quartets, values, float((values * rows.need).sum() * (1 - ALLOWANCE)))

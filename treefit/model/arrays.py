@@ -15,6 +15,19 @@ ROUNDING = 2.0**-40
 _CELLS_PER_BLOCK = 2**19
 
 
+def power(values: Floats, exponent: float) -> Floats:
+    """`values ** exponent`, whose last bit would otherwise depend on the processor."""
+    return values.copy() if exponent == 1 else np.float_power(values, exponent)
+
+
+def norm(values: Floats, p: float) -> float:
+    """The lp norm of values that are not negative, without overflow and without BLAS."""
+    largest = float(values.max(initial=0))
+    if largest == 0 or p == np.inf:
+        return largest
+    return float(largest * power(values / largest, p).sum() ** (1 / p))
+
+
 def row_blocks(taxa: int) -> Iterator[Ints]:
     """Cut the rows of a square matrix into runs whose cells take a few megabytes."""
     step = max(1, _CELLS_PER_BLOCK // taxa)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from treefit.model.arrays import Floats
+from treefit.model.arrays import Floats, power
 from treefit.model.problem import Problem
 from treefit.model.tree import Tree
 from treefit.polish import tree_moves, ultrametric_moves
@@ -34,7 +34,7 @@ class Landscape:
         else:
             self.weights = _singles(problem.weights, problem.weights.max())
             if problem.norm == np.inf:
-                self.weights **= STEEPEST
+                self.weights = _singles(power(self.weights.astype(float), STEEPEST), 1)
         self.total_weight = float(self.weights.mean(dtype=np.float64)) * problem.taxa**2 / 2
         heaviest = 1.0 if problem.weights is None else float(problem.weights.max())
         #: Turns a typical residual into an error in the problem's own units.
