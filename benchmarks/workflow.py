@@ -75,14 +75,12 @@ def batch(folder):
 
 
 def slurm_jobs(folder, paths):
-    """What the Slurm profile would submit, by a dry run: groups, and jobs outside any.
-
-    The two local jobs, `summary` and `all`, are counted too.
-    """
+    """What the Slurm profile would submit, by a dry run. `summary` and `all` stay local."""
     words = command(folder / "dry", *paths, "--effort", "quick", "--profile", "slurm", "--", "-n")
     said = subprocess.run(words, capture_output=True, text=True, check=True)
     lines = (said.stdout + said.stderr).splitlines()
-    return sum("] Group job " in line or line.startswith("rule ") for line in lines)
+    rules = [line for line in lines if line.startswith("rule ")]
+    return sum(line not in ("rule summary:", "rule all:") for line in rules)
 
 
 def dry(folder):

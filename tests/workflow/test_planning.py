@@ -43,8 +43,8 @@ def test_points_get_ultrametrics():
 
 
 def test_a_listed_method_runs_however_slow_but_not_past_its_limit():
-    assert "would take" in chosen("matrix", 300, effort="quick").skipped["lp"]
-    assert "lp" in chosen("matrix", 250, methods=["lp"]).methods
+    assert "would take" in chosen("matrix", 20_000, effort="quick").skipped["pivot"]
+    assert "pivot" in chosen("matrix", 20_000, effort="quick", methods=["pivot"]).methods
     assert "at most" in chosen("matrix", 2000, methods=["lp", "nj"]).skipped["lp"]
     with pytest.raises(InputError, match="no method can take it"):
         chosen("matrix", 2000, methods=["lp"], phylogeny="lp")

@@ -31,6 +31,12 @@ def test_slurm_gives_the_trees_of_a_local_run(finished, tmp_path):
     jobs = subprocess.check_output(listing, text=True).splitlines()
     assert jobs == 2 * [f"COMPLETED 1 {project.out}"]
     assert project.results("a") == finished.results("a")
+    # A large sample's steps are jobs of their own.
+    apart = Project(tmp_path, tmp_path / "apart")
+    target = "a_b_c/distances.tsv"
+    apart.run("a$b {c}.fasta", "--profile", "profile", "--set", "batch_samples=8", "--", target)
+    assert len(subprocess.check_output(listing, text=True).splitlines()) == 4
+    assert (apart.out / target).read_bytes() == (project.out / target).read_bytes()
     local = Project(tmp_path, tmp_path / "local")
     local.run("a$b {c}.fasta", *BATCH)
     assert project.results("a_b_c") == local.results("a_b_c") != {}

@@ -77,23 +77,23 @@ METHODS = {
     method.name: method
     for method in (
         Method("best", "the lowest error from every start", BOTH, 20_000,
-               Cost(100, 36, 1), _SEARCH, constrained=True),
+               Cost(50, 34, 0.75), _SEARCH, constrained=True),
         Method("robust", "robust estimate of history", TREE, 20_000,
-               Cost(3, 36), _SEARCH),
+               Cost(0.6, 24, 1.6), _SEARCH),
         Method("lp", "Ailon-Charikar LP with region growing", BOTH, 300,
-               Cost(15_000, 100_000, 3, 3), ("effort", "roots", "levels", "solver"), True),
+               Cost(150, 12_000, 0.7), ("effort", "roots", "levels", "solver"), True),
         Method("pivot", "Ailon-Charikar pivot", BOTH, 20_000,
-               Cost(3, 32), (*_SEARCH, "roots", "levels")),
+               Cost(2, 26, 1.5), (*_SEARCH, "roots", "levels")),
         Method("fkw", "Farach-Kannan-Warnow", BOTH, 50_000,
-               Cost(0.5, 20), ("effort", "roots"), streams=True),
+               Cost(0.5, 20, 1.5), ("effort", "roots"), streams=True),
         Method("euclidean", "subquadratic Farach-Kannan-Warnow", ULTRAMETRIC, 0,
-               Cost(0.1, 2, 1.2, 1), (*_SEARCH, "gamma", "cut_weights"), streams=True),
+               Cost(0.02, 2, 1.2, 1), (*_SEARCH, "gamma", "cut_weights"), streams=True),
         Method("nj", "neighbour joining", TREE, 50_000,
-               Cost(0.2, 28)),
+               Cost(0.05, 20)),
         Method("bme", "balanced minimum evolution", TREE, 30_000,
-               Cost(0.5, 36), _SEARCH),
+               Cost(0.15, 22, 1.7), _SEARCH),
         Method("upgma", "average linkage", ULTRAMETRIC, 50_000,
-               Cost(0.05, 26)),
+               Cost(0.04, 24)),
     )
 }
 # fmt: on

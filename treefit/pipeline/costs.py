@@ -15,11 +15,11 @@ from treefit.pipeline.config import Config
 CHECK = Cost(0.2, 20)
 EXPORT = Cost(1, 16)
 POLISH = {"none": Cost(0, 0), "lengths": Cost(2, 30), "full": Cost(20, 36)}
-BOUND = Cost(30, 36, 1)
+BOUND = Cost(30, 26, 1)
 #: A step that holds trees and no matrix.
 TREES = Cost(0.5, 10, 1, 1)
 COMPARISON = Cost(3, 1)
-PAGE = Cost(3, 16, 1)
+PAGE = Cost(3, 22, 0.5)
 CONSENSUS = Cost(300, 500)
 
 #: Seconds for one site of one pair, and bytes for one site of one taxon while it is read.
@@ -84,7 +84,8 @@ def method(method: Method, size: Size, matrix: bool, config: Config) -> Need:
         return need(method.cost, size.taxa, True).then(distances(size).times(0))
     if not matrix:
         return distances(size, held=1000 * size.taxa).times(3)
-    factor = WORK[config["effort"]] if "effort" in method.reads else 1
+    # Less effort cuts repeats, but not the first try.
+    factor = max(0.5, WORK[config["effort"]]) if "effort" in method.reads else 1
     return need(method.cost, size.taxa, threaded=bool(method.reads)).times(factor)
 
 

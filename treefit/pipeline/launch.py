@@ -21,7 +21,7 @@ from treefit.formats.output import write_json
 from treefit.pipeline import PACKAGE, ROOT, SNAKEFILE, WORKFLOW
 from treefit.pipeline.config import Config
 from treefit.pipeline.folder import DONE, PRIVATE
-from treefit.pipeline.outcome import failures, last_line
+from treefit.pipeline.outcome import NO_SPACE, UNEXPLAINED, failures, is_full, last_line
 from treefit.pipeline.plan import Plan
 from treefit.runtime.errors import InputError
 from treefit.runtime.progress import Progress
@@ -43,10 +43,13 @@ def run(
     Snakemake's own output is shown only if it is given `arguments`, or fails by itself.
     """
     root = root.absolute()
-    config = config | {"output": "."}
-    plan = Plan(config, root)
+    named = {"--profile", "--executor", "-e"} & {word.split("=")[0] for word in arguments}
+    if profile is None and not (named or "SNAKEMAKE_PROFILE" in os.environ):
+        profile = "laptop"
+    # A queue should not see a small sample's steps one by one, however few the samples are.
+    plan = Plan(config if profile == "laptop" else {"batch_samples": 0} | config, root)
     command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", SNAKEFILE]
-    command += _profile_flags(profile, arguments)
+    command += _profile_flags(profile)
     command += ["--cores", str(cores)] if cores else []
     plan.save()
     with _lock(root) as lock:
@@ -73,26 +76,27 @@ def run(
         ):
             said = _show_progress(process.stderr, root) if process.stderr else []
             process.wait()
-        return _conclude(plan, process.returncode, said, quietly=not arguments)
+        return _conclude(plan, process.returncode, said)
 
 
-def _conclude(plan: Plan, code: int, said: Sequence[str], quietly: bool) -> int:
-    if quietly:
-        messages = [line for line in said if line.startswith("treefit: ")]
-        started = any((plan.root / name / "logs").exists() for name in plan.units)
-        sys.stderr.writelines(messages if code == 0 or (messages and started) else said)
+def _conclude(plan: Plan, code: int, said: Sequence[str]) -> int:
+    if code and is_full(plan.root):
+        raise InputError(f"{plan.root}: {NO_SPACE}")
+    messages = [line for line in said if line.startswith("treefit: ")]
+    # Where no job is to blame, only Snakemake knows what went wrong.
+    explained = messages and not all(line.rstrip().endswith(UNEXPLAINED) for line in messages)
+    sys.stderr.writelines(messages if explained or code == 0 else said)
     if code == 0:
         return 0
     failed = failures(plan.root, plan.summary.settings).values()
     return 2 if failed and all(failure.input_fault for failure in failed) else 1
 
 
-def _profile_flags(profile: str | None, arguments: Sequence[str]) -> list[str]:
+def _profile_flags(profile: str | None) -> list[str]:
     flags = ["--workflow-profile", str(_PROFILES / "default")]
-    elsewhere = {"--profile", "--executor", "-e"} & {word.split("=")[0] for word in arguments}
-    if profile is None and (elsewhere or "SNAKEMAKE_PROFILE" in os.environ):
+    if profile is None:
         return flags
-    if profile in (None, "laptop"):
+    if profile == "laptop":
         memory = f"mem_mb={psutil.virtual_memory().total * 9 // 10**7}"
         return [*flags, "--resources", memory, "--profile", str(_PROFILES / "laptop")]
     if profile == "slurm":

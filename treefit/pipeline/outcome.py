@@ -22,8 +22,8 @@ COLUMNS = (
     *("l1", "l2", "linf", "distortion", "taxa", "unit", "tree"),
 )
 
-#: With less free than this, a job could not even log why it failed.
-_FULL_DISK = 2**20
+UNEXPLAINED = "did not finish"
+NO_SPACE = f"cannot write: {os.strerror(errno.ENOSPC)}"
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,11 @@ def report_failures(plan: "Plan") -> None:
         print(f"treefit: {message}", file=sys.stderr)
 
 
+def is_full(root: Path) -> bool:
+    """Whether so little space is left that a job may not even have logged why it failed."""
+    return shutil.disk_usage(root).free < 2**16
+
+
 def last_line(log: Path) -> str:
     """The end of a job's log, or nothing if it has none."""
     try:
@@ -99,11 +104,11 @@ def last_line(log: Path) -> str:
 
 
 def _diagnose(folder: Folder, jobs: list[str]) -> Failure:
-    """The cause, from the logs. A cluster removes the statuses of all steps of a failed job."""
+    """The cause, from the log of the first job that began and did not finish."""
     begun = [job for job in jobs if folder.log(job).exists() and not folder.status(job).exists()]
     ends = {job: last_line(folder.log(job)) for job in begun}
-    if shutil.disk_usage(folder.path.parent).free < _FULL_DISK:
-        return Failure(f"cannot write: {os.strerror(errno.ENOSPC)}", input_fault=True)
+    if is_full(folder.path.parent):
+        return Failure(NO_SPACE, input_fault=True)
     for job, end in ends.items():
         log = folder.log(job).relative_to(folder.path.parent)
         if end.startswith("treefit: "):
@@ -111,4 +116,4 @@ def _diagnose(folder: Folder, jobs: list[str]) -> Failure:
         if end != DONE:
             said = f": {end}" if "Error" in end else ", perhaps for lack of memory or time"
             return Failure(f"{job} was stopped{said} (see {log})")
-    return Failure("did not finish")
+    return Failure(UNEXPLAINED)

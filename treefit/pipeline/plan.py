@@ -24,8 +24,8 @@ from treefit.pipeline.jobs import Job, SampleJobs
 from treefit.pipeline.samples import folder_names, sample_rows
 from treefit.runtime.errors import InputError
 
-#: Beside more work than this, the start of each step's process matters little.
-SMALL_SECONDS = 120
+#: Only some steps share their work, so a job of all steps takes a thread for this many seconds.
+SECONDS_A_THREAD = 120
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,6 @@ class Unit:
     members: list[str] = field(default_factory=list)
     #: The one job that does all the others in turn, if they are not to be processes of their own.
     all_steps: Job | None = None
-
-    @property
-    def seconds(self) -> float:
-        return sum(job.need.seconds for job in self.jobs.values())
 
     @property
     def scheduled(self) -> dict[str, Job]:
@@ -104,11 +100,12 @@ class Plan:
         self._checksums |= {config[key]: digest for key, digest in sample.checksums.items()}
         self._taxa[config["sample"]] = sample.size.taxa
         unit = Unit(sample.jobs, config["threads"], config["input"])
-        if not batch or unit.seconds > min(SMALL_SECONDS, 60 * config["job_minutes"]):
+        need = reduce(costs.Need.then, (job.need for job in unit.jobs.values()))
+        if not batch or need.seconds > 60 * config["job_minutes"]:
             return unit
         steps = {name: [job.digest, job.settings] for name, job in unit.jobs.items()}
-        need = reduce(costs.Need.then, (job.need for job in unit.jobs.values()))
-        return replace(unit, threads=1, all_steps=Job("all_steps", {"steps": steps}, need))
+        threads = min(unit.threads, 1 + int(need.seconds // SECONDS_A_THREAD))
+        return replace(unit, threads=threads, all_steps=Job("all_steps", {"steps": steps}, need))
 
     def _add_groups(self, configs: Mapping[str, Config]) -> None:
         groups: dict[str, list[str]] = {}

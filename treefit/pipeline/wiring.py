@@ -143,11 +143,6 @@ class Step:
     def minutes(self, wildcards: Wildcards, attempt: int) -> int:
         return self._job(wildcards).need.minutes(attempt)
 
-    def group(self, wildcards: Wildcards) -> str | None:
-        """A small sample's jobs go to a cluster as one."""
-        small = self.plan.units[wildcards["sample"]].seconds <= 60 * self.plan.config["job_minutes"]
-        return "sample" if small else None
-
     def _job(self, wildcards: Wildcards) -> Job:
         unit = self.plan.units[wildcards["sample"]]
         return (unit.jobs | unit.scheduled)[self.name.format_map(wildcards)]

@@ -19,15 +19,12 @@ rule check:
         CHECK.log,
     benchmark:
         CHECK.benchmark
-    group:
-        CHECK.group
     conda:
         ENVIRONMENT
     threads: CHECK.threads
     resources:
         mem_mb=CHECK.megabytes,
         runtime=CHECK.minutes,
-        turns=1,
     params:
         settings=CHECK.settings,
     shell:
@@ -48,15 +45,12 @@ rule band:
         BAND.log,
     benchmark:
         BAND.benchmark
-    group:
-        BAND.group
     conda:
         ENVIRONMENT
     threads: BAND.threads
     resources:
         mem_mb=BAND.megabytes,
         runtime=BAND.minutes,
-        turns=1,
     params:
         settings=BAND.settings,
     shell:
@@ -77,15 +71,12 @@ rule export_distances:
         EXPORT_DISTANCES.log,
     benchmark:
         EXPORT_DISTANCES.benchmark
-    group:
-        EXPORT_DISTANCES.group
     conda:
         ENVIRONMENT
     threads: EXPORT_DISTANCES.threads
     resources:
         mem_mb=EXPORT_DISTANCES.megabytes,
         runtime=EXPORT_DISTANCES.minutes,
-        turns=1,
     params:
         settings=EXPORT_DISTANCES.settings,
     shell:

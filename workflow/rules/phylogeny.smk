@@ -16,15 +16,12 @@ rule bootstrap:
         BOOTSTRAP.log,
     benchmark:
         BOOTSTRAP.benchmark
-    group:
-        BOOTSTRAP.group
     conda:
         ENVIRONMENT
     threads: BOOTSTRAP.threads
     resources:
         mem_mb=BOOTSTRAP.megabytes,
         runtime=BOOTSTRAP.minutes,
-        turns=1,
     params:
         settings=BOOTSTRAP.settings,
     shell:
@@ -50,15 +47,12 @@ rule phylogeny:
         PHYLOGENY.log,
     benchmark:
         PHYLOGENY.benchmark
-    group:
-        PHYLOGENY.group
     conda:
         ENVIRONMENT
     threads: PHYLOGENY.threads
     resources:
         mem_mb=PHYLOGENY.megabytes,
         runtime=PHYLOGENY.minutes,
-        turns=1,
     params:
         settings=PHYLOGENY.settings,
     shell:

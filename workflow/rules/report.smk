@@ -23,15 +23,12 @@ rule compare:
         COMPARE.log,
     benchmark:
         COMPARE.benchmark
-    group:
-        COMPARE.group
     conda:
         ENVIRONMENT
     threads: COMPARE.threads
     resources:
         mem_mb=COMPARE.megabytes,
         runtime=COMPARE.minutes,
-        turns=1,
     params:
         settings=COMPARE.settings,
     shell:
@@ -57,15 +54,12 @@ rule page:
         PAGE.log,
     benchmark:
         PAGE.benchmark
-    group:
-        PAGE.group
     conda:
         ENVIRONMENT
     threads: PAGE.threads
     resources:
         mem_mb=PAGE.megabytes,
         runtime=PAGE.minutes,
-        turns=1,
     params:
         settings=PAGE.settings,
     shell:

@@ -17,15 +17,12 @@ rule fit:
         FIT.log,
     benchmark:
         FIT.benchmark
-    group:
-        FIT.group
     conda:
         ENVIRONMENT
     threads: FIT.threads
     resources:
         mem_mb=FIT.megabytes,
         runtime=FIT.minutes,
-        turns=1,
     params:
         settings=FIT.settings,
     shell:
@@ -45,15 +42,12 @@ rule fit_part:
         FIT_PART.log,
     benchmark:
         FIT_PART.benchmark
-    group:
-        FIT_PART.group
     conda:
         ENVIRONMENT
     threads: FIT_PART.threads
     resources:
         mem_mb=FIT_PART.megabytes,
         runtime=FIT_PART.minutes,
-        turns=1,
     params:
         settings=FIT_PART.settings,
     shell:
@@ -79,15 +73,12 @@ rule best:
         BEST.log,
     benchmark:
         BEST.benchmark
-    group:
-        BEST.group
     conda:
         ENVIRONMENT
     threads: BEST.threads
     resources:
         mem_mb=BEST.megabytes,
         runtime=BEST.minutes,
-        turns=1,
     params:
         settings=BEST.settings,
     shell:
@@ -107,15 +98,12 @@ rule best_part:
         BEST_PART.log,
     benchmark:
         BEST_PART.benchmark
-    group:
-        BEST_PART.group
     conda:
         ENVIRONMENT
     threads: BEST_PART.threads
     resources:
         mem_mb=BEST_PART.megabytes,
         runtime=BEST_PART.minutes,
-        turns=1,
     params:
         settings=BEST_PART.settings,
     shell:
@@ -135,15 +123,12 @@ rule bound:
         BOUND.log,
     benchmark:
         BOUND.benchmark
-    group:
-        BOUND.group
     conda:
         ENVIRONMENT
     threads: BOUND.threads
     resources:
         mem_mb=BOUND.megabytes,
         runtime=BOUND.minutes,
-        turns=1,
     params:
         settings=BOUND.settings,
     shell:

@@ -30,7 +30,7 @@ properties:
   job_minutes:
     description: >-
       Work that would take longer on one core is split into jobs of about this length, and a
-      sample that takes less in all is one cluster job. Results do not depend on it.
+      sample that takes less in all counts as small. Results do not depend on it.
     type: number
     exclusiveMinimum: 0
     default: 30
@@ -42,7 +42,7 @@ properties:
   batch_samples:
     description: >-
       In a run of more samples than this, each small one does all its steps in one process, which
-      is about three times quicker. Results do not depend on it.
+      is quicker. `treefit run` makes it 0 on a cluster. Results do not depend on it.
     type: integer
     minimum: 0
     default: 8

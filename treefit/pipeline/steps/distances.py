@@ -6,7 +6,8 @@ from treefit.api.checking import check_input
 from treefit.api.inputs import load_matrix
 from treefit.api.problems import make_problem
 from treefit.api.support import require_sites
-from treefit.formats.binary import read_bands, write_band, write_binary
+from treefit.formats.binary import read_bands, write_band
+from treefit.formats.matrices import write_matrix
 from treefit.formats.text import blaming
 from treefit.model.matrix import DistanceMatrix
 from treefit.pipeline.folder import Record
@@ -37,7 +38,7 @@ def check(task: Task) -> Record:
             # Said once here, not by each method.
             make_problem(matrix)
     if matrix:
-        write_binary(matrix, task.output(task.folder.matrix))
+        write_matrix(matrix, task.output(task.folder.matrix))
     return {"checks": checks}
 
 

@@ -11,8 +11,3 @@ retries: 2
 latency-wait: 60
 # Otherwise a shell expands any `$` in the result folder's path.
 slurm-pass-command-as-script: true
-# A small sample's steps share one job and take turns in it, so that it asks for one core.
-resources:
-  turns: 1
-set-resource-scopes:
-  turns: local
