@@ -9,6 +9,7 @@ from scipy.spatial.distance import pdist
 
 from tests.helpers import noisy_distances, taxon_names
 from treefit import DistanceMatrix, read_tree, write_matrix
+from treefit.evaluate.support import Tally
 from treefit.polish.descent import Descent
 
 
@@ -49,14 +50,32 @@ def test_a_fault_is_one_line_and_leaves_nothing(cli, tmp_path, words, cause):
     assert [path.name for path in tmp_path.iterdir()] == ["d.tsv"]
 
 
-def test_an_interrupt_writes_the_best_tree_so_far(cli, tmp_path, monkeypatch):
-    sweep = Descent._sweep
+@pytest.fixture
+def interrupting(monkeypatch):
+    """Press Ctrl-C whenever the named method of a class is called."""
 
-    def interrupted(*arguments):
-        os.kill(os.getpid(), signal.SIGINT)
-        sweep(*arguments)
+    def patch(owner, name):
+        method = getattr(owner, name)
 
-    monkeypatch.setattr(Descent, "_sweep", interrupted)
+        def interrupted(*arguments):
+            os.kill(os.getpid(), signal.SIGINT)
+            return method(*arguments)
+
+        monkeypatch.setattr(owner, name, interrupted)
+
+    return patch
+
+
+def test_an_interrupt_ends_the_bootstrap(cli, tmp_path, interrupting):
+    cli("simulate", "-o", "a.fasta", "--taxa", 6)
+    interrupting(Tally, "of")
+    words = "--method", "nj", "--bootstrap", 1, "--threads", 1
+    assert cli("fit", "a.fasta", "-o", "t.nwk", *words).exit_code == 1
+    assert not (tmp_path / "t.nwk").exists()
+
+
+def test_an_interrupt_writes_the_best_tree_so_far(cli, tmp_path, interrupting):
+    interrupting(Descent, "_sweep")
     result = cli("fit", "d.tsv", "-o", "t.nwk", "--summary", "s.json", "--threads", 1)
     assert result.exit_code == 130
     assert json.loads((tmp_path / "s.json").read_text())["interrupted"]

@@ -13,6 +13,7 @@ from treefit.model.source import DistanceSource
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
 from treefit.runtime.progress import Progress
+from treefit.runtime.stopping import stoppable
 from treefit.runtime.threads import map_threads, thread_count
 
 log = logging.getLogger(__name__)
@@ -62,10 +63,12 @@ def bootstrap(
             return None
 
     each = map_threads if tree.taxa <= _MOST_TAXA_SIDE_BY_SIDE else map
-    with Progress("bootstrap", len(replicates)) as progress:
+    with Progress("bootstrap", len(replicates)) as progress, stoppable(None) as stop:
         for start in range(0, len(replicates), step := 2 * thread_count()):
             with _silence():
                 batch = list(each(tally, replicates[start : start + step]))
+            if stop.cause:  # Replicates that were cut short would pass for finished ones.
+                raise KeyboardInterrupt
             total = sum(filter(None, batch), total)
             progress.advance(len(batch))
     if treeless := len(replicates) - total.replicates:

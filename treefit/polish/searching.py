@@ -74,7 +74,11 @@ def search_from(
     merged = merge_identical(problem)
     shrunk = [Found(merged.shrink(tree), name) for name, tree in starts.items()]
     found = _candidates(merged.problem, shrunk, settings, bound)
-    whole = (Found(merged.expand(tree).tidy(), name) for tree, name in found)
+    whole = [Found(merged.expand(tree).tidy(), name) for tree, name in found]
+    if merged.problem is not problem:  # A start that parts identical taxa may lose by merging.
+        whole = [
+            Found(conformed(problem, tree).tidy(), name) for name, tree in starts.items()
+        ] + whole
     return min(whole, key=lambda one: problem.rank(one.tree))
 
 
