@@ -27,7 +27,7 @@ def rows(taxa):
         ((name, unit),) = Plan({"samples": [{"input": str(path)}]}, out).units.items()
         for job in unit.jobs.values():
             status = Folder(out / name).read(job.name)
-            declared, peak = job.need.megabytes(), status["peak_bytes"] / 1e6
+            declared, peak = job.need.megabytes(1, job.need.threads(2)), status["peak_bytes"] / 1e6
             right = peak <= declared <= max(LEAST_MEGABYTES, 3 * peak)
             per_pair = max(0.0, status["peak_bytes"] - BASE_MEMORY) / taxa**2
             memory = declared, round(peak), "yes" if right else "NO", round(per_pair)

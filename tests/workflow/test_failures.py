@@ -110,6 +110,16 @@ def test_a_job_that_the_system_kills_is_reported(resumed):
     assert process.returncode == 1
 
 
+def test_asking_a_run_to_stop_stops_its_jobs(resumed):
+    (resumed.out / "a/best-fit.nwk").unlink()
+    process = resumed.start("a.fasta")
+    job = wait_for(process, lambda: step_process(process, "best"))
+    process.terminate()
+    assert process.communicate()[1].endswith("stopped; the same command resumes the run\n")
+    assert process.returncode == 130 and not job.is_running()
+    assert not (resumed.out / "a/best-fit.nwk").exists()
+
+
 def test_an_interrupted_search_is_not_taken_for_a_finished_one(resumed, monkeypatch):
     from treefit.pipeline.steps import run_step
     from treefit.runtime.errors import InputError

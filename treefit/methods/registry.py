@@ -81,7 +81,7 @@ METHODS = {
         Method("robust", "robust estimate of history", TREE, 20_000,
                Cost(0.6, 24, 1.6), _SEARCH),
         Method("lp", "Ailon-Charikar LP with region growing", BOTH, 300,
-               Cost(150, 12_000, 0.7), ("effort", "roots", "levels", "solver"), True),
+               Cost(100, 8_000, 0.8), ("effort", "roots", "levels", "solver"), True),
         Method("pivot", "Ailon-Charikar pivot", BOTH, 20_000,
                Cost(2, 26, 1.5), (*_SEARCH, "roots", "levels")),
         Method("fkw", "Farach-Kannan-Warnow", BOTH, 50_000,

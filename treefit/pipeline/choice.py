@@ -48,6 +48,7 @@ def choose(size: Size, config: Config) -> Choice:
             f"The {size.taxa:,} taxa were fitted without a matrix, by ultrametrics."
         )
     _choose_methods(choice, size, config)
+    _choose_polish(choice, size, config)
     if reason := _obstacle(METHODS["best"], size, matrix, config):
         choice.notes.append(f"The best fit is the lowest of the methods' trees: `best` {reason}.")
     choice.search = not reason
@@ -91,18 +92,19 @@ def _choose_methods(choice: Choice, size: Size, config: Config) -> None:
     if not choice.methods:
         reasons = "; ".join(f"{name} {reason}" for name, reason in choice.skipped.items())
         raise InputError(f"no method can take it: {reasons}")
-    if choice.matrix:
-        polish = costs.need(costs.POLISH[config["polish"]], size.taxa)
-        if _fits(polish, config) and (
-            polish.seconds <= PATIENCE[config["effort"]] or "methods" in config
-        ):
-            choice.methods |= {
-                name: config["polish"] for name in choice.methods if METHODS[name].max_taxa
-            }
-        else:
-            choice.notes.append(
-                "At this size only the best fit is polished, not each method's tree."
-            )
+
+
+def _choose_polish(choice: Choice, size: Size, config: Config) -> None:
+    names = [name for name in choice.methods if choice.matrix and METHODS[name].max_taxa]
+    need = costs.need(costs.POLISH[config["polish"]], size.taxa).times(len(names))
+    # Most methods honour weights and limits only by their polish.
+    wanted = {"methods", "weights", "limits"} & config.keys()
+    if _fits(need, config) and (wanted or need.seconds <= PATIENCE[config["effort"]]):
+        choice.methods |= dict.fromkeys(names, str(config["polish"]))
+    elif names:
+        choice.notes.append(
+            "At this size only the best fit is polished; list `methods` to polish each of theirs."
+        )
 
 
 def _is_default(method: Method, choice: Choice, size: Size, config: Config) -> bool:

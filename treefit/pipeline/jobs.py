@@ -72,10 +72,10 @@ class SampleJobs:
     def _add_distances(self) -> None:
         size, matrix, source = self.size, self.choice.matrix, {"source": self._input()}
         divisible = matrix and size.kind == "alignment"
-        parts = self._parts(costs.distances(size), size.taxa) if divisible else 0
-        band = costs.distances(size, held=16 * size.taxa**2 / (parts or 1))
+        parts = self._parts(costs.distances(size, self.config), size.taxa) if divisible else 0
+        band = costs.distances(size, self.config, held=16 * size.taxa**2 / (parts or 1))
         bands = self._add_shares("band", source, band, parts, after=[])
-        need = costs.check(size, matrix).times(1 / (parts or 1))
+        need = costs.check(size, matrix, self.config).times(1 / (parts or 1))
         self._add("check", source | {"matrix": matrix, "parts": parts}, need, bands)
         if matrix and size.taxa <= MOST_TAXA_EXPORTED:
             self._add("export_distances", {}, costs.need(costs.EXPORT, size.taxa), ["check"])
@@ -136,7 +136,9 @@ class SampleJobs:
             "notes": choice.notes,
             "stated": self._pick("polish", *_SEARCH),
         }
-        self._add("page", settings, costs.page(self.size, choice.matrix), list(self.jobs))
+        self._add(
+            "page", settings, costs.page(self.size, choice.matrix, self.config), list(self.jobs)
+        )
 
     def _add(self, name: str, settings: Record, need: Need, after: list[str]) -> str:
         earlier = {job: self.jobs[job].digest for job in after}

@@ -3,16 +3,12 @@
 import fcntl
 import logging
 import os
-import re
-import signal
 import subprocess
 import sys
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from threading import Thread
 from typing import IO
 
 import psutil
@@ -20,11 +16,11 @@ import psutil
 from treefit.formats.output import write_json
 from treefit.pipeline import PACKAGE, ROOT, SNAKEFILE, WORKFLOW
 from treefit.pipeline.config import Config
-from treefit.pipeline.folder import DONE, PRIVATE
-from treefit.pipeline.outcome import NO_SPACE, UNEXPLAINED, failures, is_full, last_line
+from treefit.pipeline.folder import PRIVATE
+from treefit.pipeline.outcome import NO_SPACE, UNEXPLAINED, failures, is_full
 from treefit.pipeline.plan import Plan
+from treefit.pipeline.watching import relaying_signals, show_progress
 from treefit.runtime.errors import InputError
-from treefit.runtime.progress import Progress
 
 log = logging.getLogger(__name__)
 
@@ -54,10 +50,8 @@ def run(
     plan.save()
     with _lock(root) as lock:
         # Jobs read this again on their nodes, where the sheet may since have been edited.
-        write_json(
-            plan.summary.settings["config"] | {"output": "."},
-            path := root / PRIVATE / "config.json",
-        )
+        path = root / PRIVATE / "config.json"
+        write_json(plan.summary.settings["config"] | {"output": "."}, path)
         for name in plan.units:
             for scrap in (root / name).glob("**/.*.partial.*"):
                 scrap.unlink()
@@ -72,10 +66,13 @@ def run(
                 text=True,
                 errors="replace",
             ) as process,
-            _relaying_signals(process),
+            relaying_signals(process.pid) as stopped,
         ):
-            said = _show_progress(process.stderr, root) if process.stderr else []
+            said = show_progress(process.stderr, root) if process.stderr else []
             process.wait()
+        if stopped.is_set() and process.returncode:
+            log.warning("treefit: stopped; the same command resumes the run")
+            return 130
         return _conclude(plan, process.returncode, said)
 
 
@@ -137,44 +134,3 @@ def _environment(root: Path) -> dict[str, str]:
         variables["XDG_CACHE_HOME"] = str(root / PRIVATE / "cache")
         variables.setdefault("MPLCONFIGDIR", str(root / PRIVATE / "cache" / "matplotlib"))
     return variables
-
-
-@contextmanager
-def _relaying_signals(process: "subprocess.Popen[str]") -> Iterator[None]:
-    """Have Snakemake cancel its jobs when this process is asked to stop, and wait for it."""
-    usual = {
-        number: signal.signal(number, lambda *_: process.send_signal(signal.SIGINT))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield
-    finally:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
-
-
-def _show_progress(stream: IO[str], root: Path) -> list[str]:
-    """Count finished jobs beside the latest line of a running job's log. Return what was read."""
-    said: list[str] = []
-    reader = Thread(target=lambda: said.extend(stream))
-    reader.start()
-    logs: deque[Path] = deque(maxlen=8)
-    seen, shown, share = 0, 0.0, 0.0
-    with Progress("workflow", 1) as progress:
-        while reader.is_alive():
-            reader.join(1)
-            for line in said[seen : (seen := len(said))]:
-                if count := re.match(r"(\d+) of (\d+) steps", line):
-                    share = int(count[1]) / int(count[2])
-                elif path := re.match(r"\s+log: (\S+)$", line):
-                    logs.append(root / path[1])
-            progress.advance(share - shown, _latest(logs))
-            shown = share
-    return said
-
-
-def _latest(logs: Sequence[Path]) -> str:
-    for path in reversed(logs):
-        if (line := last_line(path)) != DONE and path.exists():
-            return f"{path.parents[1].name} {path.stem}" + (f": {line[:80]}" if line else "")
-    return ""

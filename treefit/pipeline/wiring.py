@@ -137,8 +137,8 @@ class Step:
     def threads(self, wildcards: Wildcards) -> int:
         return self._job(wildcards).need.threads(self.plan.units[wildcards["sample"]].threads)
 
-    def megabytes(self, wildcards: Wildcards, attempt: int) -> int:
-        return self._job(wildcards).need.megabytes(attempt)
+    def megabytes(self, wildcards: Wildcards, attempt: int, threads: int) -> int:
+        return self._job(wildcards).need.megabytes(attempt, threads)
 
     def minutes(self, wildcards: Wildcards, attempt: int) -> int:
         return self._job(wildcards).need.minutes(attempt)

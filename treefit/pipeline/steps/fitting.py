@@ -5,6 +5,7 @@ error and scores, or the reason why the tree was `skipped`.
 """
 
 import logging
+import math
 from typing import Any
 
 from treefit.api.fitting import Fit, fit_tree
@@ -55,7 +56,7 @@ def fit(task: Task) -> Record:
 def best(task: Task) -> Record:
     """The search's tree, the first lowest of its parts', or else the methods' lowest."""
     if not task.settings["search"]:
-        found = min(_starts(task).values(), key=lambda entry: entry["error"] or 0)
+        found = min(_starts(task).values(), key=_error)
     elif parts := task.parts("best_part"):
         found = min(parts, key=lambda part: part["rank"])["trees"][0]
     else:
@@ -82,6 +83,11 @@ def _search(task: Task, file: str) -> Record:
     fitted = _fit(task, matrix, starts=starts, part=tuple(task.settings.get("part", (0, 1))))
     _require_finished(task, fitted)
     return {"trees": [_save(task, fitted, matrix, "best", file)], "rank": fitted.rank}
+
+
+def _error(entry: Record) -> float:
+    """A tree with too many leaves to score comes last."""
+    return math.inf if entry["error"] is None else float(entry["error"])
 
 
 def _starts(task: Task) -> dict[str, Record]:
