@@ -14,6 +14,7 @@ REPLICATES = 100
 #: Points are fitted without a matrix above this, unless a listed method needs one.
 MOST_POINTS_IN_MATRIX = 2_000
 MOST_TAXA_EXPORTED = 3_000
+MOST_TAXA_COMPARED = 30_000
 
 
 @dataclass
@@ -55,7 +56,7 @@ def choose(size: Size, config: Config) -> Choice:
     choice.bound = config["bound"] and matrix and _fits(costs.bound(size, config), config)
     if config["bound"] and not choice.bound:
         choice.notes.append("The sample is too large for a lower bound.")
-    if not _fits(costs.need(costs.COMPARISON, size.taxa), config):
+    if size.taxa > MOST_TAXA_COMPARED:
         choice.compare = False
         choice.notes.append("The trees are too large to compare.")
     _choose_phylogeny(choice, size, config)

@@ -2,7 +2,6 @@
 
 import difflib
 import math
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -17,6 +16,7 @@ from jsonschema.exceptions import best_match
 from treefit.distance.catalogue import MODELS
 from treefit.formats.text import blaming, open_text
 from treefit.methods.registry import METHODS
+from treefit.model.settings import weight_power
 from treefit.pipeline import WORKFLOW
 from treefit.runtime.errors import InputError
 
@@ -108,12 +108,6 @@ def names_file(key: str, value: str) -> bool:
         return weight_power(value) is None
     rule = schema("samples")["properties"].get(key) or schema("config")["properties"].get(key, {})
     return bool(rule.get("format") == "path")
-
-
-def weight_power(weights: str) -> float | None:
-    """The k of `1/D^k`, or None if the weights are a file."""
-    match = re.fullmatch(r"(1/D)|(?:1/D\^)?(-?\d*\.?\d+)", weights, re.IGNORECASE)
-    return float(match[2] or 1) if match else None
 
 
 def locate(name: str, *folders: Path) -> str:

@@ -19,7 +19,7 @@ POLISH = {"none": Cost(0, 0), "lengths": Cost(1.6, 30), "full": Cost(20, 36)}
 BOUND = Cost(40, 26, 1)
 #: A step that holds trees and no matrix.
 TREES = Cost(0.5, 10, 1, 1)
-COMPARISON = Cost(3, 1)
+COMPARISON = Cost(1, 1, 1.5)
 PAGE = Cost(3, 18, 0.5)
 CONSENSUS = Cost(300, 500)
 

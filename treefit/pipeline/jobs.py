@@ -11,10 +11,10 @@ from functools import cached_property
 
 from treefit.formats.text import blaming
 from treefit.methods.registry import METHODS
-from treefit.model.settings import WORK
+from treefit.model.settings import WORK, weight_power
 from treefit.pipeline import costs
 from treefit.pipeline.choice import MOST_TAXA_EXPORTED, choose
-from treefit.pipeline.config import Config, names_file, weight_power
+from treefit.pipeline.config import Config, names_file
 from treefit.pipeline.costs import Need
 from treefit.pipeline.environment import code_version
 from treefit.pipeline.files import FileFacts
