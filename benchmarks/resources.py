@@ -5,12 +5,11 @@ from the `Cost` lines of treefit/methods/registry.py and treefit/pipeline/costs.
 grows as n^2, a line's `megabytes` should be the `bytes / taxa^2` of its largest row.
 """
 
-import subprocess
 import tempfile
 from pathlib import Path
 
 from benchmarks.common import chosen, print_table
-from benchmarks.workflow import alignments, command
+from benchmarks.workflow import alignments, timed
 from treefit.methods.registry import BASE_MEMORY
 from treefit.pipeline.costs import LEAST_MEGABYTES
 from treefit.pipeline.folder import Folder
@@ -23,7 +22,10 @@ def rows(taxa):
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "out")
         (path,) = alignments(Path(scratch), 1, taxa, 1500)
-        subprocess.run(command(out, path), check=True)
+        seconds, gigabytes = timed(out, path)
+        page = (out / "report.html").stat().st_size / 1e6
+        whole = f"the whole run: {seconds:.0f} s by the clock, a page of {page:.1f} MB"
+        yield taxa, whole, "", round(1000 * gigabytes), "", "", "", ""
         ((name, unit),) = Plan({"samples": [{"input": str(path)}]}, out).units.items()
         for job in unit.jobs.values():
             status = Folder(out / name).read(job.name)

@@ -3,7 +3,6 @@
 Memory is the peak of the sum over all the run's processes. Kernels are compiled beforehand.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -13,12 +12,9 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.common import chosen, corpus, print_table
+from benchmarks.common import chosen, corpus, print_table, scaled
 from treefit.evaluate.simulation import simulate
 from treefit.formats.alignments import write_fasta
-
-#: Shrinks the simulated rows, to try the script.
-SCALE = float(os.environ.get("TREEFIT_BENCH_SCALE", 1))
 
 
 def command(out, *words):
@@ -57,15 +53,8 @@ def laurasiatherian(folder):
     return "laurasiatherian.fasta, every method", *timed(folder / "out", path), ""
 
 
-def large(folder):
-    paths = alignments(folder, 1, taxa := int(10_000 * SCALE), 1500)
-    figures = timed(folder / "out", *paths)
-    page = (folder / "out" / "report.html").stat().st_size
-    return f"{taxa:,} sequences x 1,500 sites", *figures, f"a page of {page / 1e6:.1f} MB"
-
-
 def batch(folder):
-    paths = alignments(folder, count := int(200 * SCALE), 30, 1000)
+    paths = alignments(folder, count := scaled(200), 30, 1000)
     figures = timed(folder / "out", *paths, "--effort", "quick")
     return (
         f"{count} alignments of 30 taxa, quick",
@@ -84,11 +73,11 @@ def slurm_jobs(folder, paths):
 
 
 def dry(folder):
-    paths = alignments(folder, count := int(1000 * SCALE), 30, 1000)
+    paths = alignments(folder, count := scaled(1000), 30, 1000)
     return f"dry run of {count:,} samples", *timed(folder / "out", *paths, "--", "-n"), ""
 
 
-ROWS = {row.__name__: row for row in (example, laurasiatherian, large, batch, dry)}
+ROWS = {row.__name__: row for row in (example, laurasiatherian, batch, dry)}
 
 
 def measure(name):
