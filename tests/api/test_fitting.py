@@ -179,3 +179,15 @@ def test_published_alignments(corpus, file, nj, refitted):
     assert fit_tree(matrix, "lp", polish="lengths").error <= refitted
     fit = fit_tree(matrix)
     assert fit.error / 1.04 < fit.lower_bound < fit.error <= refitted
+
+
+@pytest.mark.parametrize("key", ["effort", "shape", "polish", "objective", "weights", "method"])
+def test_a_bad_keyword_is_the_users_fault(key):
+    with pytest.raises(InputError, match="fast"):
+        fit_tree(matrix_of(noisy_distances(4, 0)), **{key: "fast"})
+
+
+def test_majority_rule_on_two_taxa():
+    trees = [random_tree(2, seed) for seed in range(3)]
+    paths = treefit.consensus_tree(trees, "majority").tree.path_lengths()
+    np.testing.assert_allclose(paths, np.mean([tree.path_lengths() for tree in trees], axis=0))

@@ -40,6 +40,11 @@ def test_the_summary_describes_the_tree_as_written(cli, tmp_path):
         (["d.tsv", "--method", "euclidean"], "add --points"),
         (["d.tsv", "--exact", "--norm", "3"], "--exact takes --norm 1"),
         (["d.tsv", "--weights", "w.tsv"], "w.tsv: cannot read"),
+        (["d.tsv", "--weights", "1000"], "use a lower power"),
+        (
+            ["d.tsv", "--method", "fkw", "--shape", "ultrametric", "--objective", "ratio"],
+            "for --method lp",
+        ),
         (["d.tsv", "--bootstrap", "5"], "needs an alignment"),
     ],
 )
@@ -70,8 +75,15 @@ def test_an_interrupt_ends_the_bootstrap(cli, tmp_path, interrupting):
     cli("simulate", "-o", "a.fasta", "--taxa", 6)
     interrupting(Tally, "of")
     words = "--method", "nj", "--bootstrap", 1, "--threads", 1
-    assert cli("fit", "a.fasta", "-o", "t.nwk", *words).exit_code == 1
-    assert not (tmp_path / "t.nwk").exists()
+    assert cli("fit", "a.fasta", "-o", "t.nwk", *words).exit_code == 130
+    assert (tmp_path / "t.nwk").read_text().startswith("[interrupted")
+    assert read_tree("t.nwk").support is None
+
+
+def test_a_time_limit_covers_the_bootstrap(cli):
+    cli("simulate", "-o", "a.fasta", "--taxa", 6)
+    words = "--method", "nj", "--bootstrap", 10**9, "--time-limit", 0.1
+    assert cli("fit", "a.fasta", "-o", "-", *words).stdout.startswith("[interrupted (time limit)")
 
 
 def test_an_interrupt_writes_the_best_tree_so_far(cli, tmp_path, interrupting):

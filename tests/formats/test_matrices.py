@@ -137,3 +137,22 @@ def test_an_unknown_extension_writes_nothing(tmp_path, name):
     with pytest.raises(InputError, match="must end in"):
         write_matrix(UNDEFINED, tmp_path / name)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("  a b c\nb 1\nc 2 3\nd 4 5 6\n", "abcd"),
+        ('"6","7","8","9"\n0,1,2,4\n1,0,3,5\n2,3,0,6\n4,5,6,0\n', "6789"),
+    ],
+    ids=["print(dist)", "write.csv(row.names=FALSE)"],
+)
+def test_what_r_prints(saved, text, names):
+    matrix = read_matrix(saved(text))
+    assert matrix.names == tuple(names)
+    assert matrix.condensed().tolist() == [1, 2, 4, 3, 5, 6]
+
+
+def test_points_in_the_plane_are_not_taken_for_pairs(saved):
+    with pytest.raises(InputError, match="--points"):
+        read_matrix(saved("id,x,y\ns1,0,0\ns2,1,0.5\ns3,5,5\n"))

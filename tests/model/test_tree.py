@@ -89,3 +89,12 @@ def test_underscores_match_spaces_only_when_unambiguous():
 def test_the_brute_force_lists_every_topology():
     assert len(set(map(frozenset, topologies(6, "tree")))) == 105
     assert len(set(map(frozenset, topologies(5, "ultrametric")))) == 105
+
+
+def test_support_comes_from_dendropy():
+    assert parse("((a:1,b:1)90:1,c:1,d:1);").newick() == "((a:1.0,b:1.0)90:1.0,c:1.0,d:1.0);"
+
+
+def test_only_an_ultrametric_has_a_linkage():
+    with pytest.raises(ValueError, match="only an ultrametric"):
+        random_tree(5, 0).to_linkage()

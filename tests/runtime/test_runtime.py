@@ -33,5 +33,5 @@ def test_progress_in_a_log_is_plain_lines(caplog, monkeypatch):
 
 
 def test_work_beyond_memory_is_refused_with_the_way_out():
-    with pytest.raises(UnsuitedError, match="needs about 1,000,000 GB.*; use fkw"):
+    with pytest.raises(UnsuitedError, match=r"needs about 1,000,000 GB.*; use fkw"):
         require_memory(1e15, "this", "use fkw")

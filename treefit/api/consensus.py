@@ -11,7 +11,7 @@ from treefit.evaluate.consensus.majority import majority_tree
 from treefit.evaluate.consensus.median import is_ultrametric, median_tree
 from treefit.formats.trees import read_trees
 from treefit.model.names import listing, respell
-from treefit.model.settings import Effort, Settings, Shape
+from treefit.model.settings import Effort, Settings, Shape, require_choice
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
 from treefit.runtime.threads import using_threads
@@ -67,6 +67,8 @@ def consensus_tree(
         inputs.append(replace(tree, names=names, length=np.maximum(tree.length, 0)))
         known |= dict.fromkeys(names)
     shape = shape or ("ultrametric" if all(map(is_ultrametric, inputs)) else "tree")
+    require_choice("shape", shape, Shape)
+    require_choice("method", method, Rule)
     for label, tree in zip(labels, inputs, strict=True):
         if method == "median" and not np.isfinite(tree.length).all():
             raise InputError(f"{label}: lacks branch lengths; --method majority needs none")
@@ -76,8 +78,6 @@ def consensus_tree(
     if method == "majority":
         tree = majority_tree(inputs, rooted=shape == "ultrametric")
         return Consensus(tree, method, shape, len(trees), notes=notes)
-    if method != "median":
-        raise InputError(f"a consensus is 'median' or 'majority', not {method!r}")
     with using_threads(threads):
         median = median_tree(inputs, shape, Settings(seed=seed, effort=effort))
     median = median._replace(notes=notes + median.notes)

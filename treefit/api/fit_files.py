@@ -17,10 +17,13 @@ from treefit.evaluate.diagnostics import diagnose
 from treefit.formats.output import whole_file
 from treefit.formats.points import read_points
 from treefit.formats.text import blaming
+from treefit.model.gap import percent
 from treefit.model.points import Points
 from treefit.model.settings import Settings
 from treefit.model.source import DistanceSource
+from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
+from treefit.runtime.stopping import stoppable
 from treefit.runtime.threads import using_threads
 
 log = logging.getLogger(__name__)
@@ -63,14 +66,8 @@ def fit_input(
         fit = _fit(source, choices)
         if mps:
             _export(source, fit, choices, mps)
+        fit = _finished(fit, source, finishing, choices)
         tree, details = fit.tree, fit.details
-        if fit.stopped == "interrupt":
-            finishing = replace(finishing, bootstrap=0)
-        again = choices | {"bound": False}
-        tree, entries = finish_tree(
-            tree, finishing, source, lambda matrix: _fit(matrix, again).tree, fit.seed
-        )
-        details = details | entries
         if tree.taxa <= MOST_TAXA_DIAGNOSED:
             undefined = None if points else undefined_pairs(source)
             if undefined and undefined.count:
@@ -78,13 +75,34 @@ def fit_input(
             details = details | {"undefined_pairs": undefined.count if undefined else 0}
             if detailed or (undefined and undefined.saturated):
                 details |= diagnose(tree, source).summary()
-    return replace(fit, tree=tree, details=details)
+    return replace(fit, details=details)
+
+
+def _finished(
+    fit: Fit, source: DistanceSource, finishing: Finishing, choices: dict[str, Any]
+) -> Fit:
+    """With its support and root. A fit or a bootstrap that is stopped early gives no support."""
+
+    def build(matrix: DistanceSource) -> Tree:
+        return _fit(matrix, choices | {"bound": False, "time_limit": None}).tree
+
+    if fit.interrupted:
+        finishing = replace(finishing, bootstrap=0, transfer=False)
+    with stoppable(choices["time_limit"] and choices["time_limit"] - fit.seconds) as stop:
+        try:
+            tree, entries = finish_tree(fit.tree, finishing, source, build, fit.seed)
+            return replace(fit, tree=tree, details=fit.details | entries)
+        except KeyboardInterrupt:
+            fit = replace(fit, stopped=stop.cause or "interrupt")
+    log.warning("the bootstrap was stopped, so the tree has no support")
+    return _finished(fit, source, finishing, choices)
 
 
 def _fit(source: DistanceSource, choices: dict[str, Any]) -> Fit:
     method = choose_method(choices["method"])
     extras = [name for name in _NEEDING_A_MATRIX if choices[name]]
     extras += ["polish"] * (choices["polish"] not in (None, "none"))
+    extras += ["objective"] * (choices["objective"] != "additive")
     extras += ["shape tree"] * (choices["shape"] == "tree")
     if method.streams and not extras:
         from treefit.api.streaming import fit_source
@@ -128,8 +146,9 @@ def verdict(fit: Fit) -> str:
     elif fit.gap == 0:
         parts.append("an exact fit")
     elif fit.lower_bound is not None:
-        gap = "" if fit.gap is None else f" (gap {100 * fit.gap:.2g}%)"
-        parts.append(f"no {fit.shape} can go below {_rounded_down(fit.lower_bound)}{gap}")
+        gap = "" if fit.gap is None else f" (gap {percent(fit.gap)})"
+        within = " within the limits" if fit.limited else ""
+        parts.append(f"no {fit.shape}{within} can go below {_rounded_down(fit.lower_bound)}{gap}")
     return "; ".join(filter(None, [*parts, caveat(fit)]))
 
 

@@ -3,16 +3,16 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, get_args
+from typing import Any
 
-from treefit.api.problems import Weights, make_problem
+from treefit.api.problems import Weights, as_power, make_problem
 from treefit.methods.registry import METHODS, Method
 from treefit.methods.result import Result
 from treefit.model.gap import gap
 from treefit.model.limits import Limits
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.problem import Problem
-from treefit.model.settings import Polish, Settings, Shape
+from treefit.model.settings import Polish, Settings, Shape, require_choice
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError, UnsuitedError
 from treefit.runtime.memory import require_memory
@@ -38,6 +38,7 @@ class Fit:
     polish: Polish = "none"
     #: "none", "matrix" or a power of the distances, such as "1/D^2".
     weights: str = "none"
+    limited: bool = False
     lower_bound: float | None = None
     gap: float | None = None
     #: "interrupt" or "time limit", if the tree is only the best one found until then.
@@ -59,6 +60,7 @@ class Fit:
             "shape": self.shape,
             "norm": norm_label(self.norm),
             "weights": self.weights,
+            "limits": self.limited,
             "polish": self.polish,
             "taxa": self.tree.taxa,
             "unit": self.unit,
@@ -115,7 +117,13 @@ def fit_tree(
         fit = Fit(tree, method, problem.shape, problem.norm, error, settings.seed, seconds)
         rank = problem.rank(tree, error)
         return replace(
-            fit, unit=matrix.unit, polish=polish, weights=label, details=result.details, rank=rank
+            fit,
+            unit=matrix.unit,
+            polish=polish,
+            weights=label,
+            limited=limits is not None,
+            details=result.details,
+            rank=rank,
         )
 
     with using_threads(threads), stoppable(time_limit) as stop:
@@ -175,15 +183,15 @@ def weights_label(weights: Weights) -> str:
     """The weights in a word, for summaries and tables."""
     if weights is None:
         return "none"
-    return "matrix" if isinstance(weights, DistanceMatrix) else f"1/D^{weights:g}"
+    return "matrix" if isinstance(weights, DistanceMatrix) else f"1/D^{as_power(weights):g}"
 
 
 def _check_choices(
     method: Method, shape: Shape, polish: Polish, settings: Settings, weighted: bool, limited: bool
 ) -> None:
-    if polish not in get_args(Polish):
-        raise InputError(f"the polish must be none, lengths or full, not {polish!r}")
-    if shape in get_args(Shape) and shape not in method.shapes:
+    require_choice("polish", polish, Polish)
+    require_choice("shape", shape, Shape)
+    if shape not in method.shapes:
         raise UnsuitedError(f"{method.name} only makes the shape {method.shapes[0]}")
     if method.name == "best" and polish != "full":
         raise InputError("best always polishes fully; name a method to get its own tree")

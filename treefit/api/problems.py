@@ -1,7 +1,5 @@
 """From a matrix and a user's choices to the problem that methods and bounds share."""
 
-from typing import get_args
-
 import numpy as np
 
 from treefit.distance.source import AlignmentDistances
@@ -10,14 +8,16 @@ from treefit.model.limits import Limits
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.names import listing, respell
 from treefit.model.problem import Problem
-from treefit.model.settings import Shape
+from treefit.model.settings import Shape, require_choice, weight_power
 from treefit.model.source import DistanceSource
 from treefit.model.undefined import estimate_undefined, require_connected
 from treefit.runtime.errors import InputError
 from treefit.runtime.threads import using_threads
 
-#: A matrix of weights, or the power k in weights of 1 / D^k.
-Weights = DistanceMatrix | float | None
+#: A matrix of weights, or the power k in weights of 1 / D^k, as a number or as "1/D^k".
+Weights = DistanceMatrix | float | str | None
+#: Weights stay within this many powers of ten of 1.
+_WIDEST_WEIGHTS = 100
 
 
 def as_matrix(source: DistanceSource, threads: int | None = None) -> DistanceMatrix:
@@ -42,8 +42,7 @@ def make_problem(
 
     `limits` numbers the taxa as the matrix does.
     """
-    if shape not in get_args(Shape):
-        raise InputError(f"the shape must be 'tree' or 'ultrametric', not {shape!r}")
+    require_choice("shape", shape, Shape)
     if not float(norm) >= 1:
         raise InputError(f"the norm must be at least 1, or inf, not {norm}")
     if matrix.taxa < 2:
@@ -88,8 +87,17 @@ def _pair_weights(
             a, b = (names[taxon] for taxon in blank[0])
             raise InputError(f"the weights have no value for {a!r} and {b!r}; give 0 to ignore it")
         return np.nan_to_num(values, copy=False, posinf=0)
-    if not 0 <= weights < np.inf:
-        raise InputError(f"the power of 1/D in the weights must be 0 or more, not {weights}")
     # A distance of 0 weighs as the smallest one above 0 does.
     smallest = distances.min(where=defined & (distances > 0), initial=np.inf)
-    return power(np.maximum(distances, smallest if smallest < np.inf else 1), -weights)
+    floored, k = np.maximum(distances, smallest if smallest < np.inf else 1), as_power(weights)
+    if k * np.abs(np.log10([floored.min(), floored.max()])).max() > _WIDEST_WEIGHTS:
+        raise InputError(f"weights of 1/D^{k:g} are out of range here; use a lower power")
+    return power(floored, -k)
+
+
+def as_power(weights: float | str) -> float:
+    """The k of weights that are 1 / D^k."""
+    k = weight_power(weights) if isinstance(weights, str) else weights
+    if k is None or not 0 <= k < np.inf:
+        raise InputError(f"weights must be a matrix, or a power of 1/D of 0 or more, not {weights}")
+    return float(k)

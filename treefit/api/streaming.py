@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ from treefit.formats.trees import read_tree
 from treefit.methods import euclidean, fkw
 from treefit.methods.result import Result
 from treefit.model.points import Points
-from treefit.model.settings import CutWeights, Effort, Settings
+from treefit.model.settings import Settings
 from treefit.model.source import DistanceSource
 from treefit.runtime.errors import InputError, UnsuitedError
 from treefit.runtime.threads import using_threads
@@ -59,7 +59,7 @@ def fit_source(
     The error of `euclidean` is None above `MOST_POINTS_SCORED` points.
     """
     began, settings, norm = time.perf_counter(), Settings(**choices), float(norm)
-    _check_choices(source, method, norm, settings)
+    _check_choices(source, method, norm)
     order = np.array(sorted(range(len(source.names)), key=source.names.__getitem__))
     with using_threads(threads):
         if method == "fkw":
@@ -101,13 +101,10 @@ def score_file(
         return score(tree, source) | {"unit": source.unit}
 
 
-def _check_choices(source: DistanceSource, method: str, norm: float, settings: Settings) -> None:
+def _check_choices(source: DistanceSource, method: str, norm: float) -> None:
     if not choose_method(method).streams:
         raise UnsuitedError(f"{method} needs a matrix; without one, choose fkw or euclidean")
     if not norm >= 1:
         raise InputError(f"the norm must be at least 1, or inf, not {norm}")
     if len(source.names) < 2:
         raise InputError("a tree needs at least two taxa")
-    for name, allowed in ("cut_weights", get_args(CutWeights)), ("effort", get_args(Effort)):
-        if (value := getattr(settings, name)) not in allowed:
-            raise InputError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")

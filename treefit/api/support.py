@@ -67,7 +67,7 @@ def bootstrap(
         for start in range(0, len(replicates), step := 2 * thread_count()):
             with _silence():
                 batch = list(each(tally, replicates[start : start + step]))
-            if stop.cause:  # Replicates that were cut short would pass for finished ones.
+            if stop.requested():  # Replicates that were cut short would pass for finished ones.
                 raise KeyboardInterrupt
             total = sum(filter(None, batch), total)
             progress.advance(len(batch))

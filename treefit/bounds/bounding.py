@@ -8,7 +8,7 @@ from treefit.bounds import minimax
 from treefit.bounds.blocks import Block, blocks
 from treefit.bounds.certificate import Certificate
 from treefit.bounds.grid import level_bound
-from treefit.bounds.quartets import ALLOWANCE, Duals, quartet_duals
+from treefit.bounds.quartets import ALLOWANCE, STEEPEST, Duals, quartet_duals
 from treefit.model.arrays import Floats, Ints, norm
 from treefit.model.merging import merge_identical
 from treefit.model.problem import Problem
@@ -75,7 +75,10 @@ def _from_blocks(
     problem: Problem, settings: Settings, rng: np.random.Generator, keep: bool
 ) -> Duals:
     taxa, p, work = problem.taxa, problem.norm, WORK[settings.effort]
-    pairs, leveled = taxa * taxa / 2, problem.shape == "ultrametric" and taxa <= LARGE
+    pairs, leveled = (
+        taxa * taxa / 2,
+        problem.shape == "ultrametric" and taxa <= LARGE and p <= STEEPEST,
+    )
     most = 150 if taxa > LARGE else 200 if leveled else 600 if taxa <= 600 else 350
     rounds = round(max(4, work * np.clip(4e6 / pairs, 6 if taxa > LARGE else 20, 200)))
     parts = list(blocks(taxa, most, rng))

@@ -99,6 +99,7 @@ def command(
     from treefit.formats.text import blaming
     from treefit.formats.trees import write_tree
 
+    output = None if str(output) == "-" else output
     inputs = [path, limits, flags.weights_file(weights), reading.mask]
     protect_inputs([output, summary, linkage, mps], inputs)
     source = fit_files.open_source(path, reading, points)

@@ -28,6 +28,7 @@ class Header(NamedTuple):
 
     columns: list[str]
     start: int
+    corner: str = ""
 
 
 def read(lines: Iterable[str], format: str | None) -> tuple[DistanceMatrix, str]:
@@ -55,7 +56,7 @@ def find_header(head: list[Row]) -> Header | None:
             return None
         opens_row = cells[0] in {row.cells[0] for row in head[index + 1 :]}
         has_corner = not cells[0] or cells[0] in cells[1:] or not opens_row
-        return Header(cells[has_corner:], index + 1)
+        return Header(cells[has_corner:], index + 1, cells[0] if has_corner else "")
     return None
 
 
@@ -85,7 +86,10 @@ def _under_header(grid: Grid, header: Header) -> DistanceMatrix:
         return not is_note(row) or (len(row.cells) > 1 and not is_comment(row))
 
     names, rows = _named_rows(grid, filter(is_data, grid.rows(header.start)))
-    columns = list(respell(distinct_names(header.columns), distinct_names(names)))
+    # Where spaces part the cells, a blank corner vanishes and the first name takes its place.
+    shifted = header.corner and rows and len(rows[0]) == 1 and len(rows[-1]) > len(header.columns)
+    across_top = [header.corner, *header.columns] if shifted else header.columns
+    columns = list(respell(distinct_names(across_top), distinct_names(names)))
     if set(columns) != set(names) and columns == list(map(_as_r_column, names)):
         columns = names
     if columns == names and not (layout := nearest_layout(rows)).lower and len(names) > 2:
@@ -133,6 +137,10 @@ def _without_matching_header(grid: Grid) -> DistanceMatrix:
     if len(above) == 1 and len(first) == 2 and (is_number(above[0]) or not is_zero(first[1])):
         start -= 1
     names, rows = _named_rows(grid, grid.rows(start))
+    # Numbers along the top are names if they make one row too many, above a diagonal of zeros.
+    square = all(len(row) == len(rows) - 2 for row in rows) and len(rows) > 3
+    if square and is_zero(names[1]) and not any(row[k] for k, row in enumerate(rows[2:])):
+        above, names, rows = first, names[1:], rows[1:]
     if all(map(is_value, names)) and not _are_identifiers(names, rows):
         column = grid.numbers.parse(names, "the first column")
         rows = [np.append(value, row) for value, row in zip(column, rows, strict=True)]

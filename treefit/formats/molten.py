@@ -56,6 +56,9 @@ def read(grid: Grid) -> DistanceMatrix:
     grid.numbers.finish()
     names, (first, second) = list(index), np.array(ends).reshape(-1, 2).T
     given = np.concatenate(values)
+    numeric = np.array([is_number(name) for name in names], dtype=bool)
+    if len(first) > 1 and numeric[second].all() and not numeric[first].any():
+        raise InputError("has a name and then numbers on each line; coordinates need --points")
     square, known = unknown_square(len(names)), ~np.isnan(given)
     square[first[known], second[known]] = given[known]
     for k in np.flatnonzero(known & (square[first, second] != given))[:1]:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -67,9 +68,10 @@ def _tree(tokens: list[str], translation: Mapping[str, str]) -> Tree:
     number = np.append(np.argsort(order), -1)
     support = _support([(label[v], note[v]) for v in order[len(leaves) :].tolist()], len(leaves))
     marks = {token.upper() for token in tokens[:start]}
-    rooted = "[&R]" in marks or ("[&U]" not in marks and children[0] == 2)
     parents, lengths = number[np.array(parent)[order]], np.array(length)[order]
-    return Tree.from_parents(names, parents, lengths, bool(rooted), support)
+    tree = Tree.from_parents(names, parents, lengths, False, support)
+    looks_rooted = bool(children[0] == 2) or tree.is_level()
+    return replace(tree, rooted="[&R]" in marks or ("[&U]" not in marks and looks_rooted))
 
 
 def _length(token: str) -> float:

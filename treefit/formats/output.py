@@ -44,6 +44,8 @@ def protect_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]
     sources = [path for path in inputs if path and path.exists()]
     seen = set()
     for output in (path for path in outputs if path and not _is_stream(path)):
+        if str(output) == "-":
+            raise InputError("this output needs a file's name, not '-'")
         if output.exists() and any(map(output.samefile, sources)):
             raise InputError(f"{output}: is an input; choose another name for the output")
         folder = next(above for above in output.absolute().parents if above.exists())

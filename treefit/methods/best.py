@@ -9,6 +9,7 @@ from treefit.methods.result import Result
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
+from treefit.polish.descent import STEEPEST
 from treefit.polish.searching import search_from
 from treefit.runtime.errors import InputError
 from treefit.runtime.stopping import stop_requested
@@ -36,7 +37,8 @@ def _starts(problem: Problem, settings: Settings) -> dict[str, Tree]:
     settings = Settings(settings.seed, "normal" if settings.effort == "thorough" else "quick")
     trees: dict[str, Tree] = {}
     for name, most in STARTS.items():
-        if problem.taxa > most or (trees and stop_requested()):
+        steep = name == "lp" and problem.norm > STEEPEST  # Its costs would span too many digits.
+        if problem.taxa > most or steep or (trees and stop_requested()):
             continue
         method = METHODS[name]
         shape = problem.shape if problem.shape in method.shapes else method.shapes[0]

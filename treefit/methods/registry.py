@@ -77,7 +77,7 @@ METHODS = {
     method.name: method
     for method in (
         Method("best", "the lowest error from every start", BOTH, 20_000,
-               Cost(50, 34, 0.75), _SEARCH, constrained=True),
+               Cost(50, 55, 0.9), _SEARCH, constrained=True),
         Method("robust", "robust estimate of history", TREE, 20_000,
                Cost(0.6, 24, 1.6), _SEARCH),
         Method("lp", "Ailon-Charikar LP with region growing", BOTH, 300,

@@ -13,3 +13,10 @@ def gap(error: float, bound: float | None, problem: Problem) -> float | None:
     if error <= EXACT * problem.magnitude():
         return 0.0
     return error / bound - 1 if bound > 0 else None
+
+
+def percent(share: float) -> str:
+    """A share as text, to about two digits."""
+    if 0 < share < 1e-5:
+        return "under 0.001%"
+    return f"{share:,.0%}" if abs(share) >= 0.1 else f"{100 * share:.2g}%"

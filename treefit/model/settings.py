@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
+
+from treefit.runtime.errors import InputError
 
 Shape = Literal["tree", "ultrametric"]
 Polish = Literal["none", "lengths", "full"]
@@ -17,9 +19,15 @@ WORK: dict[Effort, float] = {"quick": 0.2, "normal": 1, "thorough": 8}
 Item = TypeVar("Item")
 
 
+def require_choice(name: str, value: str, choices: object) -> None:
+    """Refuse a value that is not among those of a `Literal`."""
+    if value not in get_args(choices):
+        raise InputError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}")
+
+
 def weight_power(text: str) -> float | None:
     """K, if weights are given as K or as 1/D^K, and None if they name a file."""
-    match = re.fullmatch(r"1/D|(?:1/D\^)?(-?\d*\.?\d+)", text, re.IGNORECASE)
+    match = re.fullmatch(r"1/D|(?:1/D\^)?(-?\d*\.?\d+(?:e-?\d+)?)", text, re.IGNORECASE)
     return float(match[1] or 1) if match else None
 
 
@@ -42,6 +50,11 @@ class Settings:
     cut_weights: CutWeights = "tight"
     #: (k, n): do only the k-th of n shares of a method's independent tries, counting from 0.
     part: tuple[int, int] = (0, 1)
+
+    def __post_init__(self) -> None:
+        require_choice("effort", self.effort, Effort)
+        require_choice("objective", self.objective, Objective)
+        require_choice("cut_weights", self.cut_weights, CutWeights)
 
     def share(self, tries: Sequence[Item]) -> Sequence[Item]:
         """This part's run of the tries, never empty.

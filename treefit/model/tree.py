@@ -9,6 +9,10 @@ import numpy as np
 
 from treefit.model import newick, traversal
 from treefit.model.arrays import ROUNDING, Bools, Floats, Ints
+from treefit.runtime.errors import InputError
+
+#: How unevenly deep an ultrametric's leaves can be once its lengths are cut to six digits.
+WRITTEN = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,14 +65,20 @@ class Tree:
 
     @classmethod
     def from_dendropy(cls, tree: Any) -> "Tree":
-        """Convert a DendroPy tree."""
+        """Convert a DendroPy tree. Inner labels that are numbers become support."""
         leaves = list(tree.leaf_node_iter())
         nodes = leaves + list(tree.preorder_internal_node_iter())
         number = {node: index for index, node in enumerate(nodes)}
         parent = np.array([number.get(node.parent_node, -1) for node in nodes])
         length = np.array([node.edge.length for node in nodes], dtype=np.float64)
         names = [leaf.taxon.label for leaf in leaves]
-        return cls.from_parents(names, parent, length, bool(tree.is_rooted))
+        labels = (str(node.label) for node in nodes[len(leaves) :])
+        values = [
+            float(text) if text.replace(".", "", 1).isdecimal() else np.nan for text in labels
+        ]
+        support = np.r_[np.full(len(leaves), np.nan), values]
+        kept = None if np.isnan(support).all() else support
+        return cls.from_parents(names, parent, length, bool(tree.is_rooted), kept)
 
     @property
     def taxa(self) -> int:
@@ -87,6 +97,11 @@ class Tree:
     def depth(self) -> Floats:
         """Each node's distance from the root."""
         return traversal.depths(self.parent, self.length)
+
+    def is_level(self, tolerance: float = ROUNDING) -> bool:
+        """Whether every leaf is equally deep, to this share of the depth."""
+        depth = self.depth[: self.taxa]
+        return bool(np.ptp(depth) <= tolerance * depth.max())
 
     def path_lengths(self, rows: Ints | None = None) -> Floats:
         """Path lengths from the given leaves (all by default) to every leaf, O(1) for each."""
@@ -155,6 +170,8 @@ class Tree:
 
     def to_linkage(self) -> Floats:
         """An ultrametric as a SciPy linkage array, whose heights are the path lengths."""
+        if not self.is_level(WRITTEN):
+            raise InputError("only an ultrametric has a linkage array")
         height = self.depth[: self.taxa].max() - self.depth
         order, _, _, junction = self.layout
         gaps = np.lexsort((junction, height[junction]))

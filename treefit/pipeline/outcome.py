@@ -80,6 +80,8 @@ def report_failures(plan: "Plan") -> None:
     ):
         path.unlink(missing_ok=True)
     failed = failures(plan.root, run)
+    for name in failed:
+        (plan.root / name / REPORT).unlink(missing_ok=True)
     messages = [f"{name}: {failure.cause}" for name, failure in failed.items()]
     if len(failed) < len(plan.units):
         try:

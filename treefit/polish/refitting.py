@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from treefit.model.arrays import ROUNDING
 from treefit.model.problem import Problem
 from treefit.model.tree import Tree
 from treefit.polish.descent import Descent, Landscape
@@ -42,9 +41,7 @@ def conformed(problem: Problem, tree: Tree) -> Tree:
     tree = replace(tree, length=np.nan_to_num(tree.length).clip(0), support=None)
     if problem.shape == "tree":
         return replace(tree, rooted=False).rerooted(int(tree.parent[0]))
-    depths = tree.depth[: tree.taxa]
-    is_level = np.ptp(depths) <= ROUNDING * depths.max()
-    return tree if tree.rooted and is_level else refit(problem, tree)
+    return tree if tree.rooted and tree.is_level() else refit(problem, tree)
 
 
 def _centred(tree: Tree) -> Tree:

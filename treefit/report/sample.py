@@ -62,6 +62,8 @@ class Sample:
     norm: float = 1.0
     #: The user's weights, in words.
     weights: str | None = None
+    #: Whether the candidates and the bound are held to the user's limits.
+    limited: bool = False
     reference: Tree | None = None
     #: Rows from `compare_trees`, which calls the reference "reference". None computes them.
     comparison: Sequence[Mapping[str, Any]] | None = None

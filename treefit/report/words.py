@@ -12,6 +12,7 @@ from treefit.distance.catalogue import MODELS
 from treefit.evaluate.rooting import intruders
 from treefit.evaluate.splits import inner_branches
 from treefit.methods.registry import METHODS
+from treefit.model.gap import percent as percent
 from treefit.model.names import listing
 from treefit.model.tree import Tree
 from treefit.report.sample import Candidate, Sample
@@ -56,10 +57,6 @@ def bound(value: float) -> str:
     return number(value, ROUND_FLOOR)
 
 
-def percent(share: float) -> str:
-    return f"{share:,.0%}" if abs(share) >= 0.1 else f"{100 * share:.2g}%"
-
-
 def norm_name(sample: Sample) -> str:
     name = "l-infinity" if sample.norm == np.inf else f"l{sample.norm:g}"
     return f"weighted {name}" if sample.weights else name
@@ -97,14 +94,15 @@ def about_phylogeny(sample: Sample, tree: Tree) -> str:
     if sample.outgroup and (strays := intruders(tree, sample.outgroup)):
         sentences.append(f"The outgroup is not a clade: the root misplaces {listing(strays)}.")
     good, branches = supported(tree)
+    counted = f"{branches:,} inner {'branch' if branches == 1 else 'branches'}"
     if not branches:
         sentences.append("It has no inner branch: the data resolve no groups.")
     elif good is None:
-        sentences.append(f"It has {branches:,} inner branches, whose support was not measured.")
+        sentences.append(f"It has {counted}, whose support was not measured.")
     else:
         replicates = f" in {sample.replicates:,} replicates" if sample.replicates else ""
         sentences.append(
-            f"{good:,} of its {branches:,} inner branches are well supported "
+            f"{good:,} of its {counted} {'is' if good == 1 else 'are'} well supported "
             f"({'transfer' if sample.transfer else 'bootstrap'} support of {WELL_SUPPORTED}% or "
             f"more{replicates})."
         )
@@ -120,7 +118,7 @@ def about_fit(sample: Sample, best: Candidate) -> str:
         text += f", {versus} neighbour joining's"
     if best.lower_bound is None:
         return f"{text}. No lower bound was computed. Error measures fit, not truth."
-    text += f"; no {best.shape} can go below {bound(best.lower_bound)}"
+    text += f"; no {_kind(sample, best)} can go below {bound(best.lower_bound)}"
     if best.gap is not None:
         text += f" (a gap of {percent(best.gap)})"
     return (
@@ -144,6 +142,10 @@ def citations(sample: Sample, compared: bool) -> list[str]:
     return sorted({_CITATIONS[key] for key in used & _CITATIONS.keys()})
 
 
+def _kind(sample: Sample, best: Candidate) -> str:
+    return f"{best.shape} within the limits" if sample.limited else best.shape
+
+
 def _steps(sample: Sample, best: Candidate | None, compared: bool) -> Iterator[str]:
     if sample.members:
         yield f"The trees of {len(sample.members)} samples were combined by treefit consensus."
@@ -164,8 +166,10 @@ def _steps(sample: Sample, best: Candidate | None, compared: bool) -> Iterator[s
             f"Trees from {', '.join(names)} were scored by the {norm_name(sample)} norm{weights} "
             "of path length less distance over all defined pairs."
         )
+        if sample.limited:
+            yield "Their path lengths were held within the given limits."
         if best.lower_bound is not None:
-            yield f"The lower bound holds for every {best.shape} on these taxa."
+            yield f"The lower bound holds for every {_kind(sample, best)}."
     if compared:
         yield "Trees were compared by Robinson-Foulds distance, with no split for a length of 0."
     if stated := {key: value for key, value in sample.settings.items() if value is not None}:

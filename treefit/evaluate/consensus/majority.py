@@ -17,6 +17,9 @@ def majority_tree(trees: Sequence[Tree], rooted: bool) -> Tree:
     import dendropy
 
     names = sorted(trees[0].names)
+    if len(names) == 2:  # DendroPy would count the one branch twice.
+        half = np.mean([tree.length.sum() for tree in trees]) / 2
+        return Tree(tuple(names), np.array([2, 2, -1]), np.array([half, half, 0]), rooted)
     namespace = dendropy.TaxonNamespace(names, is_case_sensitive=True)
     array = dendropy.TreeArray(taxon_namespace=namespace, is_rooted_trees=rooted)
     for tree in trees:

@@ -24,14 +24,12 @@ from treefit.methods.result import Result
 from treefit.model.arrays import ROUNDING, Floats
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings, Shape
-from treefit.model.tree import Tree
+from treefit.model.tree import WRITTEN, Tree
 from treefit.polish import refit, search
 
 #: The LP is left out beyond this many pairs times trees, or the taxa that the `lp` method takes.
 MOST_PATHS = 20_000_000
 _MOST_LEVELS = 256
-#: Leaves are equally deep if they differ by no more than lengths of six digits explain.
-_CLOCK = 1e-5
 
 
 class Median(NamedTuple):
@@ -46,8 +44,7 @@ class Median(NamedTuple):
 
 def is_ultrametric(tree: Tree) -> bool:
     """Whether the tree, as it hangs, has every leaf at one depth."""
-    depth = tree.depth[: tree.taxa]
-    return bool(depth.max() - depth.min() <= _CLOCK * depth.max())
+    return tree.is_level(WRITTEN)
 
 
 def median_tree(trees: Sequence[Tree], shape: Shape, settings: Settings) -> Median:

@@ -8,7 +8,7 @@ from typing import Any
 from treefit.api.inputs import InputOptions, load_source
 from treefit.formats.binary import read_binary
 from treefit.formats.limits import read_limits
-from treefit.formats.matrices import read_matrix
+from treefit.formats.matrices import read_weights
 from treefit.formats.points import read_points
 from treefit.formats.trees import read_tree
 from treefit.model.points import Points
@@ -42,7 +42,7 @@ def problem(settings: Record, names: tuple[str, ...]) -> dict[str, Any]:
     arguments = {"shape": settings["shape"], "norm": float(settings["norm"])}
     if weights := settings.get("weights"):
         power = settings["power"]
-        arguments["weights"] = read_matrix(weights) if power is None else power
+        arguments["weights"] = read_weights(weights) if power is None else power
     if limits := settings.get("limits"):
         arguments["limits"] = read_limits(limits, names)
     return arguments

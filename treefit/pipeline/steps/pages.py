@@ -3,6 +3,7 @@
 from dataclasses import fields, replace
 from pathlib import Path
 
+from treefit.api.fitting import weights_label
 from treefit.api.problems import make_problem
 from treefit.evaluate.rooting import Rooting
 from treefit.formats.binary import read_binary
@@ -34,6 +35,8 @@ def page(task: Task) -> Record:
     weights = settings.get("weights")
     if weights and settings["power"] is None:
         weights = Path(weights).name
+    elif weights:
+        weights = weights_label(settings["power"])
     metadata, reference = settings.get("metadata"), settings.get("reference")
     skipped = [Candidate(name, skipped=why) for name, why in settings["skipped"].items()]
     sample = Sample(
@@ -46,6 +49,7 @@ def page(task: Task) -> Record:
         candidates=[_candidate(folder, entry) for entry in entries] + skipped,
         norm=float(settings["norm"]),
         weights=weights,
+        limited="limits" in settings,
         reference=read_tree(reference) if reference else None,
         comparison=folder.read("compare")["rows"],
         metadata=read_metadata(metadata, source.names) if metadata else {},
