@@ -63,7 +63,7 @@ def loads_of(rows: Rows, duals: Floats, slots: int) -> Floats:
 
 def quartets_of(codes: Ints) -> Ints:
     """The four taxa of each code."""
-    return np.bitwise_and(codes[:, None] >> np.array([45, 30, 15, 0]), 32767)
+    return np.asarray(codes[:, None] >> np.array([45, 30, 15, 0]) & 32767)
 
 
 @kernel
