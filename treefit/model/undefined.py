@@ -10,6 +10,9 @@ from treefit.runtime.errors import InputError
 from treefit.runtime.jit import kernel
 from treefit.runtime.threads import map_threads
 
+#: The nearest third taxa give the narrowest ranges, so the rest are not worth a cubic time.
+MOST_THIRD_TAXA = 500
+
 
 def require_connected(known: Bools, names: Sequence[str], what: str, way_out: str) -> None:
     """Refuse taxa, or groups of them, that no known pair ties to the rest."""
@@ -21,7 +24,7 @@ def require_connected(known: Bools, names: Sequence[str], what: str, way_out: st
 
 
 def estimate_undefined(values: Floats) -> None:
-    """Fill a connected matrix in place, in O(n) for each undefined pair.
+    """Fill a connected matrix in place, in O(n^2) time unless few pairs are defined.
 
     The estimate is the middle of the range that the triangle inequality leaves through third
     taxa, in rounds where a pair has none. A saturated pair gets at least the largest distance.
@@ -38,18 +41,21 @@ def estimate_undefined(values: Floats) -> None:
 
 def _middles(values: Floats, row: int) -> tuple[Ints, Floats]:
     columns = np.flatnonzero(np.isnan(values[row, :row]))
-    return columns, _triangle_middles(values, row, columns)
+    nearest = np.argsort(values[row], kind="stable")[: np.isfinite(values[row]).sum()]
+    return columns, _triangle_middles(values, row, columns, nearest)
 
 
 @kernel
-def _triangle_middles(values: Floats, i: int, columns: Ints) -> Floats:
+def _triangle_middles(values: Floats, i: int, columns: Ints, nearest: Ints) -> Floats:
     middles = np.empty(len(columns))
     for at, j in enumerate(columns):
-        low, high = 0.0, np.inf
-        for k in range(len(values)):
+        low, high, used = 0.0, np.inf, 0
+        for k in nearest:
             a, b = values[i, k], values[j, k]
-            low = abs(a - b) if abs(a - b) > low else low
-            high = a + b if a + b < high else high
+            if not np.isnan(b):
+                low, high, used = max(low, abs(a - b)), min(high, a + b), used + 1
+                if used == MOST_THIRD_TAXA:
+                    break
         middles[at] = (low + high) / 2 if high < np.inf else np.nan
     return middles
 

@@ -25,6 +25,7 @@ def minimax_lengths(problem: Problem, tree: Tree) -> Floats:
     error, branches = tree.nodes, np.arange(tree.nodes - 1)
     solver = highspy.Highs()
     solver.silent()
+    solver.setOptionValue("threads", 1)  # HiGHS refuses a second count within one process.
     for option in "primal_feasibility_tolerance", "dual_feasibility_tolerance":
         solver.setOptionValue(option, PRECISION / 10)
     solver.addVars(error + 1, np.zeros(error + 1), np.r_[np.full(error - 1, np.inf), 0, np.inf])
@@ -69,7 +70,10 @@ def minimax_lengths(problem: Problem, tree: Tree) -> Floats:
         if solver.getNumRow() == rows:
             return fitted.length * unit
         solver.run()
-        if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+        status = solver.getModelStatus()
+        if status != highspy.HighsModelStatus.kOptimal:
+            if limits is None:
+                raise RuntimeError(f"HiGHS ended with {status.name}")
             return tree.length
         *depth, largest = solver.getSolution().col_value
         depths = np.array(depth)
