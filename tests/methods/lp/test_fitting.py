@@ -161,6 +161,7 @@ def test_the_exported_program_has_the_same_optimum(shape, norm, tmp_path):
     details = lp.fit(problem, Settings(solver="cbc", roots=2)).details
     export.write_mps(problem, Settings(), tmp_path / "lp.mps", details.get("root"))
     highs = highspy.Highs()
+    highs.setOptionValue("threads", 1)
     highs.silent()
     highs.readModel(str(tmp_path / "lp.mps"))
     highs.run()
