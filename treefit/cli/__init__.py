@@ -3,6 +3,8 @@
 Command modules import the heavy layers inside their function, so that `--help` is quick.
 """
 
+import atexit
+import gc
 import logging
 import os
 import pkgutil
@@ -41,6 +43,9 @@ def main(quiet: bool) -> None:
     # Kernels do their own threading. BLAS threads would only overrun a job's share of a node.
     for variable in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS":
         os.environ[variable] = "1"
+    # A small job is mostly imports, whose objects are never garbage, so collections only slow it.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     log = logging.getLogger("treefit")
     log.handlers = [logging.StreamHandler(sys.stderr)]
     log.setLevel(logging.WARNING if quiet else logging.INFO)

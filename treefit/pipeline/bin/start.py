@@ -3,7 +3,6 @@
 Its parent folder stays off `sys.path`, or the launcher's libraries would hide a conda job's.
 """
 
-import gc
 import sys
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
@@ -15,9 +14,4 @@ assert spec and spec.loader
 sys.modules["treefit"] = module_from_spec(spec)
 spec.loader.exec_module(sys.modules["treefit"])
 
-# A small job is mostly imports, whose objects are never garbage, so collections only slow it.
-gc.set_threshold(100_000)
-try:
-    run_module("treefit", run_name="__main__")
-finally:
-    gc.freeze()
+run_module("treefit", run_name="__main__")
