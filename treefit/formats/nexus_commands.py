@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from treefit.formats.tokens import QUOTED, comment_end, options, unquoted
 from treefit.runtime.errors import InputError
 
-_SPECIAL = re.compile(r"[';\[]")
 _QUOTED = re.compile(QUOTED)
 _WORD = re.compile(rf"{QUOTED}|\S+")
 _KEYWORD = re.compile(r"\s*(?:#nexus\s*)?(\w*)", re.IGNORECASE)
@@ -70,15 +69,23 @@ def read_blocks(text: str) -> list[Block]:
 def _commands(text: str) -> Iterator[tuple[str, str]]:
     pieces, at = list[str](), 0
     keyword = None
-    while special := _SPECIAL.search(text, at):
-        start = special.start()
+    upcoming = dict.fromkeys("';[", -1)
+
+    def next_special() -> int:
+        """`str.find` crosses a large matrix many times faster than a pattern does."""
+        for mark, place in upcoming.items():
+            if place < at:
+                upcoming[mark] = text.find(mark, at) % (len(text) + 1)
+        return min(upcoming.values())
+
+    while (start := next_special()) < len(text):
         pieces.append(text[at:start])
         if not keyword and (opening := _KEYWORD.match(pieces[-1])):
             keyword, pieces = opening[1].lower(), [pieces[-1][opening.end() :]]
-        if special[0] == ";":
+        if text[start] == ";":
             yield keyword or "", "".join(pieces)
             pieces, keyword, at = [], None, start + 1
-        elif special[0] == "[":
+        elif text[start] == "[":
             at = comment_end(text, start)
             pieces.append(text[start:at] if keyword in ("tree", "utree") else " ")
         else:

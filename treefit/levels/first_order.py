@@ -20,6 +20,8 @@ from treefit.runtime.stopping import stop_requested
 
 _STEPS_PER_ROUND = 20
 _ROUNDS_PER_CHECK = 4
+#: One sweep solves a step only roughly, so full steps circle a fractional optimum. Half steps land.
+_ROUNDS_AT_FULL_PACE = 16
 #: At first only gross violations earn a row. Most slight ones go away by themselves, and taking
 #: them all makes four times the rows.
 _FIRST_TOLERANCE, _TIGHTENING = 0.3, 0.7
@@ -73,8 +75,9 @@ class Ascent:
         """
         program, variables = self.program, row_variables(self.program, self.rows)
         state = self._unclipped, self._centre, self._step
+        pace = 1.0 if turn <= _ROUNDS_AT_FULL_PACE else 0.5
         cuts = star_inequalities(program, self.stars)
-        _ascend(*state, variables, self.duals, *cuts, self.star_duals)
+        _ascend(*state, variables, self.duals, *cuts, self.star_duals, pace)
         self._tolerance = max(self._tolerance * _TIGHTENING, self._last_tolerance)
         found = violated_rows(program, self.x, self._tolerance, turn)
         self.rows, self.duals = _merge(self.rows, self.duals, found)
@@ -105,6 +108,7 @@ def _ascend(
     signs: Floats,
     upper: Floats,
     star_duals: Floats,
+    pace: float,
 ) -> None:
     """Sweep the rows and the stars once for each proximal step."""
     reach = np.empty(len(rows))
@@ -130,6 +134,6 @@ def _ascend(
             for k in range(len(signs)):
                 u[stars[r, k]] -= change * signs[k] * step[stars[r, k]]
         for v in range(len(u)):
-            x = min(max(u[v], 0), 1)
-            u[v] += x - z[v]
-            z[v] = x
+            move = pace * (min(max(u[v], 0), 1) - z[v])
+            u[v] += move
+            z[v] += move

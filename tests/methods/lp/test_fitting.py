@@ -174,3 +174,9 @@ def test_too_large_an_export_leaves_no_file(tmp_path, monkeypatch):
         problem = make_problem(noisy_distances(8, 2), "ultrametric")
         export.write_mps(problem, Settings(), tmp_path / "lp.mps")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_first_order_solver_lands_on_a_very_fractional_optimum():
+    distances = symmetric(np.random.default_rng(0).uniform(1, 2, (20, 20)))
+    details = lp.fit(make_problem(distances, "ultrametric"), Settings()).details
+    assert details["lp_value"] <= 1.001 * details["lp_dual_value"]
