@@ -53,7 +53,7 @@ class Project:
     def run(self, *words, code=0, settings=LEAN, **options):
         return self.call("treefit", *self._run(words, settings), code=code, **options)
 
-    def start(self, *words, settings=LEAN):
+    def start(self, *words, settings=LEAN, **options):
         return subprocess.Popen(
             [sys.executable, "-m", "treefit", *map(str, self._run(words, settings))],
             cwd=self.home,
@@ -61,6 +61,7 @@ class Project:
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
+            **options,
         )
 
     def pending(self, *words):

@@ -110,9 +110,10 @@ def test_a_job_that_the_system_kills_is_reported(resumed):
     assert process.returncode == 1
 
 
-def test_asking_a_run_to_stop_stops_its_jobs(resumed):
+@pytest.mark.parametrize("inherited", [signal.SIG_DFL, signal.SIG_IGN], ids=["typed", "background"])
+def test_asking_a_run_to_stop_stops_its_jobs(resumed, inherited):
     (resumed.out / "a/best-fit.nwk").unlink()
-    process = resumed.start("a.fasta")
+    process = resumed.start("a.fasta", preexec_fn=lambda: signal.signal(signal.SIGINT, inherited))
     job = wait_for(process, lambda: step_process(process, "best"))
     process.terminate()
     assert process.communicate()[1].endswith("stopped; the same command resumes the run\n")

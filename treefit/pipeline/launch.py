@@ -58,6 +58,7 @@ def run(
         # Snakemake's lock would outlive a kill, and keep the same command from resuming.
         command += ["--configfile", str(path), "--directory", str(root), "--nolock", *arguments]
         with (
+            relaying_signals() as stopped,
             subprocess.Popen(
                 command,
                 env=_environment(root),
@@ -66,7 +67,6 @@ def run(
                 text=True,
                 errors="replace",
             ) as process,
-            relaying_signals(process.pid) as stopped,
         ):
             said = show_progress(process.stderr, root) if process.stderr else []
             process.wait()

@@ -18,8 +18,12 @@ from treefit.runtime.progress import Progress
 
 
 @contextmanager
-def relaying_signals(pid: int) -> Iterator[Event]:
-    """Interrupt Snakemake and its jobs when this process is asked to stop, and set the event."""
+def relaying_signals() -> Iterator[Event]:
+    """Interrupt Snakemake and its jobs when this process is asked to stop, and set the event.
+
+    Start Snakemake inside this. A script's background command ignores SIGINT, and children inherit
+    that unless a handler is in place.
+    """
     stopped = Event()
 
     def relay(number: int, _: object) -> None:
@@ -28,9 +32,8 @@ def relaying_signals(pid: int) -> Iterator[Event]:
         with suppress(OSError):
             if number == signal.SIGINT and os.tcgetpgrp(2) == os.getpgrp():
                 return
-        with suppress(psutil.NoSuchProcess):
-            snakemake = psutil.Process(pid)
-            for process in snakemake, *snakemake.children(recursive=True):
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
                 process.send_signal(signal.SIGINT)
 
     usual = {number: signal.signal(number, relay) for number in (signal.SIGINT, signal.SIGTERM)}
