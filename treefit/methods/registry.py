@@ -77,11 +77,11 @@ METHODS = {
     method.name: method
     for method in (
         Method("best", "the lowest error from every start", BOTH, 20_000,
-               Cost(50, 55, 0.9), _SEARCH, constrained=True),
+               Cost(50, 88, 0.9, 1.8), _SEARCH, constrained=True),
         Method("robust", "robust estimate of history", TREE, 20_000,
                Cost(0.6, 24, 1.6), _SEARCH),
         Method("lp", "Ailon-Charikar LP with region growing", BOTH, 300,
-               Cost(100, 8_000, 0.8), ("effort", "roots", "levels", "solver"), True),
+               Cost(100, 2_400, 0.8, 1.5), ("effort", "roots", "levels", "solver"), True),
         Method("pivot", "Ailon-Charikar pivot", BOTH, 20_000,
                Cost(2, 26, 1.5), (*_SEARCH, "roots", "levels")),
         Method("fkw", "Farach-Kannan-Warnow", BOTH, 50_000,
