@@ -71,7 +71,7 @@ def _named_rows(grid: Grid, rows: Iterable[Row]) -> tuple[list[str], list[Floats
     for row in rows:
         names.append(row.cells[0])
         values.append(grid.numbers.parse(row.cells[1:], row.where))
-    grid.numbers.finish()
+    grid.numbers.finish(alike=True)
     return names, values
 
 

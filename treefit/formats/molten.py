@@ -53,7 +53,7 @@ def read(grid: Grid) -> DistanceMatrix:
                 raise InputError(f"{row.where} does not name two taxa")
             ends.extend(index.setdefault(name, len(index)) for name in pair)
         values.append(grid.values(batch, column, column + 1).ravel())
-    grid.numbers.finish()
+    grid.numbers.finish(alike=True)
     names, (first, second) = list(index), np.array(ends).reshape(-1, 2).T
     given = np.concatenate(values)
     numeric = np.array([is_number(name) for name in names], dtype=bool)

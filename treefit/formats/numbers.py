@@ -21,6 +21,8 @@ _DECIMAL = {
     mark: re.compile(rf"\0(?!\s*-?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*\0)[^\0{mark}]*[{mark}]\d")
     for mark in ".,"
 }
+#: Likewise, a whole number other than 0 that has no mark.
+_WHOLE = re.compile(r"\0[1-9]\d{0,2}\0")
 
 
 def is_missing(cell: str) -> bool:
@@ -51,6 +53,7 @@ class Numbers:
         self._usual = "," if delimiter == ";" else "."
         self._certain: set[str] = set()
         self._first: dict[str, tuple[str, str]] = {}
+        self._has_whole = False
 
     def parse(self, cells: Sequence[str], where: str) -> Floats:
         """The cells' values, with NaN for a missing one. `where` places them in a message."""
@@ -61,6 +64,8 @@ class Numbers:
         for mark in ".,":
             if mark not in self._certain and mark in text:
                 self._note(mark, text, where)
+        if not (self._has_whole or self._certain):
+            self._has_whole = bool(_WHOLE.search(text))
         plain = text.replace(",", ".").split("\0")[1:-1] if "," in text else cells
         if len(plain) != len(cells):
             raise InputError(f"{where} holds a null character")
@@ -76,8 +81,8 @@ class Numbers:
 
         return try_array(plain, on_fail=irregular)
 
-    def finish(self) -> None:
-        """Call after the last row."""
+    def finish(self, alike: bool = False) -> None:
+        """Call after the last row. `alike` says that all the numbers measure the same thing."""
         if len(self._first) == 2:
             (here, point), (there, comma) = self._first["."], self._first[","]
             raise InputError(
@@ -85,10 +90,12 @@ class Numbers:
                 "use one decimal mark and no marks of thousands"
             )
         for mark, (where, cell) in self._first.items():
-            if mark != self._usual and mark not in self._certain:
+            # Beside 12, a distance of 1.234 looks like a count, whatever the usual mark is.
+            doubtful = mark != self._usual or (alike and self._has_whole)
+            if doubtful and mark not in self._certain:
                 raise InputError(
                     f"{where}: {cell!r} may be a decimal or thousands; "
-                    f"write it as {cell.replace(mark, self._usual)} or {cell.replace(mark, '')}"
+                    f"write it as {cell.replace(mark, self._usual)}0 or {cell.replace(mark, '')}"
                 )
 
     def _note(self, mark: str, text: str, where: str) -> None:
