@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treefit.cli.options import input_options
+from treefit.cli.options import input_options, threads_option
 from treefit.model.names import listing
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _SHOWN = 5
 @click.command("check")
 @click.argument("path", metavar="INPUT", type=click.Path(path_type=Path, allow_dash=True))
 @click.option("--json", "json_path", type=click.Path(path_type=Path), help="Also write JSON here.")
-@click.option("--threads", type=click.IntRange(min=1), help="[default: every core]")
+@threads_option
 @input_options
 def command(
     path: Path, json_path: Path | None, threads: int | None, reading: "InputOptions"

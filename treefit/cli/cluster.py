@@ -2,12 +2,12 @@
 
 import logging
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 from treefit.cli.options import input_options
-from treefit.model.settings import Effort
+from treefit.cli.problem_options import work_options
 
 log = logging.getLogger(__name__)
 
@@ -32,9 +32,7 @@ def _distances(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) ->
 )
 @click.option("-o", "--output", type=Path, help="Write the table here, not to standard output.")
 @click.option("--summary", type=Path, help="Write the counts and the bound here, as JSON.")
-@click.option("--effort", type=click.Choice(get_args(Effort)), default="normal", show_default=True)
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
-@click.option("--threads", type=click.IntRange(min=1), help="[default: all cores]")
+@work_options
 @input_options
 def command(
     source: Path,

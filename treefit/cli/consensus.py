@@ -6,7 +6,8 @@ from typing import Any, get_args
 
 import click
 
-from treefit.model.settings import Effort, Shape
+from treefit.cli.problem_options import work_options
+from treefit.model.settings import Shape
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +28,7 @@ log = logging.getLogger(__name__)
     help="[default: ultrametric if every input is one]",
 )
 @click.option("--summary", type=Path, help="Write the error and its bound here, as JSON.")
-@click.option("--effort", type=click.Choice(get_args(Effort)), default="normal", show_default=True)
-@click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
-@click.option("--threads", type=click.IntRange(min=1), help="[default: all cores]")
+@work_options
 def command(trees: tuple[Path, ...], output: Path, summary: Path | None, **choices: Any) -> None:
     """Combine many trees into one.
 

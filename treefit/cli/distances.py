@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from treefit.cli.options import input_options
+from treefit.cli.options import input_options, threads_option
 from treefit.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     type=click.Path(path_type=Path),
     help="Also write how many sites each pair shares, as a matrix.",
 )
-@click.option("--threads", type=click.IntRange(min=1), help="[default: every core]")
+@threads_option
 @input_options
 def command(
     path: Path,

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+threads_option = click.option("--threads", type=click.IntRange(min=1), help="[default: every core]")
+
 
 def _counts(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, ...] | None:
     if text is None:

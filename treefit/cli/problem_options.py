@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
+from treefit.cli.options import threads_option
 from treefit.model.settings import Effort, weight_power
 
 if TYPE_CHECKING:
@@ -55,8 +56,13 @@ work_options = _stacked(
         show_default=True,
         help="How much work to do.",
     ),
-    click.option("--seed", type=click.IntRange(min=0), default=0, help="[default: 0]"),
-    click.option("--threads", type=click.IntRange(min=1), help="[default: every core]"),
+    click.option(
+        "--seed",
+        type=click.IntRange(min=0),
+        default=0,
+        help="Of every random choice.  [default: 0]",
+    ),
+    threads_option,
 )
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from treefit.cli.options import input_options
+from treefit.cli.options import input_options, threads_option
 
 if TYPE_CHECKING:
     from treefit.api.inputs import InputOptions
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @click.argument("tree", type=click.Path(path_type=Path))
 @click.argument("path", metavar="INPUT", type=click.Path(path_type=Path, allow_dash=True))
 @click.option("--points", is_flag=True, help="INPUT holds points, one in each row.")
-@click.option("--threads", type=click.IntRange(min=1), help="[default: every core]")
+@threads_option
 @input_options
 def command(
     tree: Path, path: Path, points: bool, threads: int | None, reading: "InputOptions"
