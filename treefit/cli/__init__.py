@@ -44,7 +44,8 @@ def main(quiet: bool) -> None:
     for variable in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS":
         os.environ[variable] = "1"
     # A small job is mostly imports, whose objects are never garbage, so collections only slow it.
-    gc.set_threshold(100_000)
+    # The rare ones must reach old objects too, or cyclic ones such as DendroPy's trees pile up.
+    gc.set_threshold(100_000, 0, 0)
     atexit.register(gc.freeze)
     log = logging.getLogger("treefit")
     log.handlers = [logging.StreamHandler(sys.stderr)]

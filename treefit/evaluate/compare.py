@@ -1,6 +1,5 @@
 """Distances between trees, through DendroPy."""
 
-import gc
 import logging
 import math
 from collections.abc import Mapping
@@ -32,8 +31,6 @@ COLUMNS = (
     "dropped",
 )
 _BYTES_PER_TAXON_SQUARED = 0.55
-#: A DendroPy tree is full of cycles, so large ones would pile up until Python next collects.
-_MOST_TAXA_UNCOLLECTED = 2000
 
 
 def compare_trees(trees: Mapping[str, Tree]) -> list[dict[str, Any]]:
@@ -98,9 +95,6 @@ class _Splits:
             # The two branches of a tree with two leaves are one split.
             split = blake2b(mask, digest_size=16).digest()
             self.lengths[split] = self.lengths.get(split, 0) + length
-        if tree.taxa > _MOST_TAXA_UNCOLLECTED:
-            del converted, node
-            gc.collect()
 
     def against(self, other: "_Splits") -> dict[str, float | None]:
         ours, theirs = self.lengths, other.lengths
