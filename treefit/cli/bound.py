@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from treefit.cli import problem_options as flags
-from treefit.cli.options import input_options
+from treefit.cli.options import input_argument, input_options
 from treefit.model.settings import Shape
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command("bound")
-@flags.input_argument
+@input_argument
 @click.option("--shape", type=click.Choice(get_args(Shape)), default="tree", show_default=True)
 @flags.norm_option
 @flags.knowledge_options

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from treefit.cli.options import input_options, threads_option
+from treefit.cli.options import input_argument, input_options, threads_option
 from treefit.model.names import listing
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ _SHOWN = 5
 
 
 @click.command("check")
-@click.argument("path", metavar="INPUT", type=click.Path(path_type=Path, allow_dash=True))
+@input_argument
 @click.option("--json", "json_path", type=click.Path(path_type=Path), help="Also write JSON here.")
 @threads_option
 @input_options

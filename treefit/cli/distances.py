@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from treefit.cli.options import input_options, threads_option
+from treefit.cli.options import input_argument, input_options, threads_option
 from treefit.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @click.command("distances")
-@click.argument("path", metavar="INPUT", type=click.Path(path_type=Path, allow_dash=True))
+@input_argument
 @click.option(
     "-o",
     "--output",

@@ -8,7 +8,7 @@ import click
 
 from treefit.cli import problem_options as flags
 from treefit.cli.finishing import finishing_options
-from treefit.cli.options import input_options
+from treefit.cli.options import input_argument, input_options
 from treefit.methods.registry import METHODS
 from treefit.model.settings import CutWeights, Objective, Polish, Shape
 
@@ -23,7 +23,7 @@ INTERRUPTED = 130
     "fit",
     epilog="\b\nMethods:\n" + "\n".join(f"  {m.name:10} {m.title}" for m in METHODS.values()),
 )
-@flags.input_argument
+@input_argument
 @click.option("-o", "--output", type=flags.FILE, help="Newick or NEXUS.  [default: print Newick]")
 @click.option("--summary", type=flags.FILE, help="Save the error, bound and settings as JSON.")
 @click.option(

@@ -1,4 +1,4 @@
-"""The flags that say how to read an input and turn it into distances."""
+"""What commands that read an input share: its path, how it becomes distances, and threads."""
 
 from collections.abc import Callable
 from dataclasses import fields
@@ -8,6 +8,9 @@ from typing import Any
 
 import click
 
+input_argument = click.argument(
+    "path", metavar="INPUT", type=click.Path(path_type=Path, allow_dash=True)
+)
 threads_option = click.option("--threads", type=click.IntRange(min=1), help="[default: every core]")
 
 

@@ -16,9 +16,6 @@ if TYPE_CHECKING:
 Command = Callable[..., None]
 FILE = click.Path(path_type=Path, dir_okay=False)
 
-input_argument = click.argument(
-    "path", metavar="INPUT", type=click.Path(path_type=Path, allow_dash=True)
-)
 norm_option = click.option(
     "--norm",
     type=click.FloatRange(min=1),

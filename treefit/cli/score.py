@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from treefit.cli.options import input_options, threads_option
+from treefit.cli.options import input_argument, input_options, threads_option
 
 if TYPE_CHECKING:
     from treefit.api.inputs import InputOptions
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @click.command("score")
 @click.argument("tree", type=click.Path(path_type=Path))
-@click.argument("path", metavar="INPUT", type=click.Path(path_type=Path, allow_dash=True))
+@input_argument
 @click.option("--points", is_flag=True, help="INPUT holds points, one in each row.")
 @threads_option
 @input_options

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from treefit.cli import problem_options as flags
-from treefit.cli.options import input_options
+from treefit.cli.options import input_argument, input_options
 
 if TYPE_CHECKING:
     from treefit.api.inputs import InputOptions
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @click.command("verify")
 @click.argument("certificate", type=flags.FILE)
-@flags.input_argument
+@input_argument
 @flags.knowledge_options
 @input_options
 def command(
