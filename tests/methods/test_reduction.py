@@ -17,6 +17,7 @@ from treefit.model.limits import Limits
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
+from treefit.runtime.shares import doing_share
 from treefit.runtime.threads import using_threads
 
 
@@ -70,10 +71,11 @@ def test_parts_and_threads_give_the_same_tree():
     problem = make_problem(noisy_distances(14, 3))
     with using_threads(1):
         whole = fit_through_roots(problem, Settings(roots=7), average)
-    with using_threads(2):
-        parts = [
-            fit_through_roots(problem, Settings(roots=7, part=(k, 3)), average) for k in range(3)
-        ]
+    parts = []
+    for index in range(3):
+        with using_threads(2), doing_share(index, 3):
+            parts.append(fit_through_roots(problem, Settings(roots=7), average))
+    assert len({part.details["root"] for part in parts}) == 3
     best = min(parts, key=lambda part: problem.rank(part.tree))
     assert (best.tree.newick(), best.details) == (whole.tree.newick(), whole.details)
 

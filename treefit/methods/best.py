@@ -7,11 +7,12 @@ from dataclasses import replace
 from treefit.methods.registry import METHODS
 from treefit.methods.result import Result
 from treefit.model.problem import Problem
-from treefit.model.settings import Settings
+from treefit.model.settings import Effort, Settings
 from treefit.model.tree import Tree
 from treefit.polish.descent import STEEPEST
 from treefit.polish.searching import search_from
 from treefit.runtime.errors import InputError
+from treefit.runtime.shares import doing_share
 from treefit.runtime.stopping import stop_requested
 
 log = logging.getLogger(__name__)
@@ -27,14 +28,16 @@ def fit(
     bound: float | None = None,
 ) -> Result:
     """Search from the given trees, or else from those of the methods that suit the size."""
-    starts = starts or _starts(problem, settings)
+    with doing_share(0, 1):  # Only the search is shared out: each share needs every start.
+        starts = starts or _starts(problem, settings)
     tree, winner = search_from(problem, starts, settings, bound)
     return Result(tree, {"start": winner, "starts": list(starts)})
 
 
 def _starts(problem: Problem, settings: Settings) -> dict[str, Tree]:
     """The search does the fine work, so each method runs one step below the effort asked."""
-    settings = Settings(settings.seed, "normal" if settings.effort == "thorough" else "quick")
+    effort: Effort = "normal" if settings.effort == "thorough" else "quick"
+    settings = Settings(seed=settings.seed, effort=effort)
     trees: dict[str, Tree] = {}
     for name, most in STARTS.items():
         steep = name == "lp" and problem.norm > STEEPEST  # Its costs would span too many digits.

@@ -18,6 +18,7 @@ from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
 from treefit.runtime.jit import kernel
 from treefit.runtime.progress import Progress
+from treefit.runtime.shares import share
 from treefit.runtime.stopping import stop_requested
 from treefit.runtime.threads import map_threads
 
@@ -142,9 +143,9 @@ def fit_through_roots(
         error = problem.error(tree)
         return _Attempt(problem.rank(tree, error), error, Result(tree, details))
 
-    share = settings.share(chosen)
-    with Progress("roots", len(share)) as progress:
-        for outcome in map_threads(attempt, share):
+    own = share(chosen)
+    with Progress("roots", len(own)) as progress:
+        for outcome in map_threads(attempt, own):
             found += [outcome] if outcome else []
             progress.advance(note=f"error {min(one.error for one in found):.6g}" if found else "")
     if not found:

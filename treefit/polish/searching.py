@@ -17,6 +17,7 @@ from treefit.polish.limits import within_limits
 from treefit.polish.refitting import conformed, refit
 from treefit.polish.topology import Topology, fingerprint, interchanges
 from treefit.runtime.progress import Progress
+from treefit.runtime.shares import share
 from treefit.runtime.stopping import stop_requested
 from treefit.runtime.threads import map_threads
 
@@ -85,7 +86,7 @@ def search_from(
 def _candidates(
     problem: Problem, starts: Sequence[Found], settings: Settings, bound: float | None
 ) -> list[Found]:
-    """The best start, and the outcome of each chain in this part of the work."""
+    """The best start, and the outcome of each chain in this share of the work."""
     if problem.shape == "ultrametric" and problem.norm == np.inf:
         _, joins = minimax(problem)  # This optimum needs no search.
         return [Found(refit(problem, Tree.from_linkage(joins, problem.names)), "fkw")]
@@ -96,7 +97,7 @@ def _candidates(
         given = [Found(within_limits(problem, tree), name) for tree, name in given]
     given.sort(key=lambda found: problem.rank(found.tree))
     landscape, budget = Landscape(problem), Budget.of(problem, settings)
-    chains = settings.share(range(budget.chains))
+    chains = share(range(budget.chains))
     with Progress("search", len(chains) * budget.sweeps_per_chain) as progress:
 
         def run(number: int) -> Found:
