@@ -1,0 +1,132 @@
+"""What the quality step found in each sample of an input, and which samples it left out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from treefit.model.names import listing
+
+#: Samples with one flag get a note each up to this many, and one note together past it.
+_NOTED_SINGLY = 5
+
+
+class Finding(NamedTuple):
+    """Something wrong with a sample."""
+
+    #: One word, such as "reversed" or "chimera".
+    flag: str
+    #: The evidence, as a clause that can follow the sample's name and a colon.
+    reason: str
+    #: Whether the sample is left out for it, rather than only flagged.
+    excludes: bool = False
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One sample of the input."""
+
+    name: str
+    #: The share of sites or loci that have a call. None where the input has none, as a matrix.
+    called: float | None = None
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def used(self) -> bool:
+        return not any(finding.excludes for finding in self.findings)
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return tuple(finding.flag for finding in self.findings)
+
+    @property
+    def reason(self) -> str:
+        """Why it is flagged or left out. Empty for a sound sample."""
+        return "; ".join(finding.reason for finding in self.findings)
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Every sample of an input, in the input's order, whether it is used or not."""
+
+    samples: tuple[Sample, ...]
+
+    @classmethod
+    def unchecked(cls, names: Iterable[str]) -> "Quality":
+        """All used, with nothing known against any."""
+        return cls(tuple(Sample(name) for name in names))
+
+    @classmethod
+    def from_json(cls, samples: Iterable[Mapping[str, Any]]) -> "Quality":
+        """The inverse of `to_json`."""
+        return cls(
+            tuple(
+                Sample(one["name"], one["called"], tuple(Finding(**f) for f in one["findings"]))
+                for one in samples
+            )
+        )
+
+    def to_json(self) -> list[dict[str, Any]]:
+        """Everything, as plain data."""
+        return [
+            {"name": s.name, "called": s.called, "findings": [f._asdict() for f in s.findings]}
+            for s in self.samples
+        ]
+
+    def with_findings(self, findings: Mapping[str, Finding]) -> "Quality":
+        """The same, with one more finding for each sample named."""
+        return Quality(
+            tuple(
+                replace(s, findings=(*s.findings, findings[s.name])) if s.name in findings else s
+                for s in self.samples
+            )
+        )
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(sample.name for sample in self.samples)
+
+    @cached_property
+    def used(self) -> tuple[str, ...]:
+        """The names of the samples that go on."""
+        return tuple(sample.name for sample in self.samples if sample.used)
+
+    @property
+    def excluded(self) -> list[dict[str, str]]:
+        """The samples left out, each as its name and the reason."""
+        return [{"name": s.name, "reason": s.reason} for s in self.samples if not s.used]
+
+    @property
+    def flagged(self) -> list[dict[str, str]]:
+        """The samples that are suspect but used, in the same form."""
+        return [{"name": s.name, "reason": s.reason} for s in self.samples if s.used and s.findings]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The rows of qc.tsv."""
+        return [
+            {
+                "taxon": sample.name,
+                "called": "NA" if sample.called is None else round(sample.called, 4),
+                "used": "yes" if sample.used else "no",
+                "flags": ",".join(sample.flags),
+                "reason": sample.reason,
+            }
+            for sample in self.samples
+        ]
+
+    def notes(self) -> list[str]:
+        """A few sentences for the user: first who was left out, then who is suspect."""
+        groups: dict[tuple[bool, str], list[tuple[str, str]]] = {}
+        for sample in self.samples:
+            for flag, reason, excludes in sample.findings:
+                if excludes or sample.used:
+                    groups.setdefault((not excludes, flag), []).append((sample.name, reason))
+        return [note for key in sorted(groups) for note in _notes(key[0], groups[key])]
+
+
+def _notes(used: bool, found: Sequence[tuple[str, str]]) -> list[str]:
+    fate = "suspect, but kept" if used else "left out"
+    if len(found) <= _NOTED_SINGLY:
+        return [f"{name!r} is {fate}: {reason}." for name, reason in found]
+    names = listing([name for name, _ in found])
+    return [f"{len(found):,} samples are {fate} ({names}). For the first: {found[0][1]}."]
