@@ -1,0 +1,54 @@
+"""What the solvers hand to the checker. docs/bounds.md says what each kind proves.
+
+No evidence is trusted: any numbers of the right shape prove some bound, and good ones a high one.
+"""
+
+from typing import NamedTuple
+
+from treefit.model.arrays import Bools, Floats, Ints
+
+
+class Rows(NamedTuple):
+    """Multipliers on the inequalities of quartets.
+
+    The quartet (a, b, c, d) stands for the pair sums ab + cd, ac + bd and ad + bc, of which the
+    first is the largest. For an ultrametric on n taxa, taxon n is the root. Each quartet has two
+    inequalities, and `even` picks the one that counts its second and third sums alike.
+    """
+
+    quartets: Ints
+    even: Bools
+    duals: Floats
+
+
+class Penalty(NamedTuple):
+    """Path lengths, pair by pair, near the least of the convex l2 penalty of this stiffness."""
+
+    paths: Floats
+    stiffness: float
+
+
+class Levels(NamedTuple):
+    """Multipliers on the level LP's inequalities. Cell t lies between levels t and t + 1.
+
+    A star is a cell, a centre and its leaves, padded with -1. A triangle is a star of two leaves.
+    """
+
+    levels: Floats
+    triangles: Ints
+    triangle_duals: Floats
+    stars: Ints
+    star_duals: Floats
+
+
+class Chain(NamedTuple):
+    """Taxa whose ends are further apart than any step between them, for l-infinity.
+
+    For a tree the distances are those seen from the taxon `root`. For an ultrametric it is unused.
+    """
+
+    taxa: Ints
+    root: int
+
+
+Evidence = Rows | Penalty | Levels | Chain
