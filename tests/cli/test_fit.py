@@ -76,14 +76,14 @@ def test_an_interrupt_ends_the_bootstrap(cli, tmp_path, interrupting):
     interrupting(Tally, "of")
     words = "--method", "nj", "--bootstrap", 1, "--threads", 1
     assert cli("fit", "a.fasta", "-o", "t.nwk", *words).exit_code == 130
-    assert (tmp_path / "t.nwk").read_text().startswith("[interrupted")
+    assert "[interrupted" in (tmp_path / "t.nwk").read_text()
     assert read_tree("t.nwk").support is None
 
 
 def test_a_time_limit_covers_the_bootstrap(cli):
     cli("simulate", "-o", "a.fasta", "--taxa", 6)
     words = "--method", "nj", "--bootstrap", 10**9, "--time-limit", 0.1
-    assert cli("fit", "a.fasta", "-o", "-", *words).stdout.startswith("[interrupted (time limit)")
+    assert "[interrupted_time_limit" in cli("fit", "a.fasta", "-o", "-", *words).stdout
 
 
 def test_an_interrupt_writes_the_best_tree_so_far(cli, tmp_path, interrupting):
@@ -91,7 +91,7 @@ def test_an_interrupt_writes_the_best_tree_so_far(cli, tmp_path, interrupting):
     result = cli("fit", "d.tsv", "-o", "t.nwk", "--summary", "s.json", "--threads", 1)
     assert result.exit_code == 130
     assert json.loads((tmp_path / "s.json").read_text())["interrupted"]
-    assert (tmp_path / "t.nwk").read_text().startswith("[interrupted")
+    assert "[interrupted" in (tmp_path / "t.nwk").read_text()
     assert read_tree("t.nwk").taxa == 9
 
 

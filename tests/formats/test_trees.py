@@ -14,10 +14,10 @@ from treefit.model.names import respell
         ("(a:1,b:2,(c:3,d:4e-7)95:5);", "(a:1.0,b:2.0,(c:3.0,d:4e-07)95:5.0);"),
         ("( a : 1 ,\n b:2 ) : 0.5 ", "(a:1.0,b:2.0);"),
         ("[note] (a[&x={1,2}]:[&rate=[1]]1,'it''s; (b)':2);", "(a:1.0,'it''s; (b)':2.0);"),
-        ("(Homo sapiens,a_b,007);", "('Homo sapiens','a_b',007);"),
+        ("(Homo sapiens,a_b,007);", "('Homo sapiens',a_b,007);"),
         ("(a,b,(c,d):1[36]);", "(a,b,(c,d)36:1.0);"),
         ("(a,(b,e)1,(c,d)0.85);", "(a,(b,e)100,(c,d)85);"),
-        ("(a,(b,e)Node7,(c,d)80.1/97);", "(a,(b,e),(c,d)97);"),
+        ("(a,(b,e)Node7,(c,d)80.1/97);", "(a,(b,e)Node7,(c,d)80.1/97);"),
         (
             "#NEXUS\nbegin trees; translate 1 'a, b', 2 c,3 d;\n"
             "tree * 'one (1)' [&lnP=-3] = [&U] (1:1,2:2,3:3); end;",
@@ -27,7 +27,7 @@ from treefit.model.names import respell
     ],
 )
 def test_trees_as_programs_write_them(saved, text, written):
-    assert read_tree(saved("\ufeff" + text)).newick() == written
+    assert read_tree(saved("\ufeff" + text)).newick(values=False) == written
 
 
 def test_two_children_or_a_mark_make_a_tree_rooted():

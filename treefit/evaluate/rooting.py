@@ -1,4 +1,4 @@
-"""Rooting and ladderising. Path lengths stay as they are, and support stays on its split."""
+"""Rooting and ladderising. Path lengths stay as they are, and values stay on their split."""
 
 import logging
 from collections.abc import Sequence
@@ -31,6 +31,7 @@ class Rooting:
 
     def apply(self, tree: Tree) -> Tree:
         self.check(tree.names)
+        label = None if tree.label is None else tree.label[-1]
         if self.outgroup:
             tree = root_by_outgroup(tree, self.outgroup)
             if strays := intruders(tree, self.outgroup):
@@ -40,6 +41,9 @@ class Rooting:
                 )
         if self.midpoint:
             tree = root_at_midpoint(tree)
+        if label and tree.label is not None and label not in tree.label and not tree.label[-1]:
+            # The old root is gone, but its label named the whole tree.
+            tree = tree.with_values(label=[*tree.label[:-1], label])
         return ladderized(tree) if self.ladderize else tree
 
 
@@ -49,7 +53,7 @@ def root_by_outgroup(tree: Tree, outgroup: Sequence[str]) -> Tree:
     Where a multifurcation holds parts of both, that node is the root. Where the two are mixed, the
     root is on the branch that leaves the fewest taxa on the wrong side.
     """
-    tree = replace(tree, rooted=False).tidy()
+    tree = _unrooted(tree)
     inside, size = _counts(tree, _members(outgroup, tree.names))
     wrong = inside[-1] - inside + size - inside
     wrong = np.minimum(wrong, tree.taxa - wrong)[:-1]
@@ -80,7 +84,7 @@ def root_at_midpoint(tree: Tree) -> Tree:
     """Root halfway along the longest path between two leaves. O(n)."""
     if np.isnan(tree.length).any():
         raise InputError("the tree has no branch lengths, so it has no midpoint")
-    tree = replace(tree, rooted=False).tidy()
+    tree = _unrooted(tree)
     # The deepest leaf ends a longest path, and the middle of that path is among its ancestors.
     leaf = node = int(tree.depth[: tree.taxa].argmax())
     middle = max(0.0, tree.depth[leaf] - tree.path_lengths(np.array([leaf])).max() / 2)
@@ -103,7 +107,7 @@ def ordered_by(tree: Tree, key: Floats | Ints) -> Tree:
         above = parent[node]
         start[node] = start[above] + filled[above]
         filled[above] += size[node]
-    return tree.restricted([tree.names[leaf] for leaf in np.argsort(start[: tree.taxa])])
+    return tree.reordered([tree.names[leaf] for leaf in np.argsort(start[: tree.taxa])])
 
 
 def _members(outgroup: Sequence[str], names: Sequence[str]) -> Bools:
@@ -126,12 +130,9 @@ def _counts(tree: Tree, member: Bools) -> tuple[Ints, Ints]:
     return sums[stop] - sums[start], stop - start
 
 
+def _unrooted(tree: Tree) -> Tree:
+    return replace(tree, rooted=False).tidy(keep_labelled=True)
+
+
 def _root_on_branch(tree: Tree, node: int, rise: float) -> Tree:
-    """Put the root on the branch above a node, `rise` above that node."""
-    parent = np.append(tree.parent, tree.parent[node])
-    length = np.append(tree.length, tree.length[node] - rise)
-    parent[node], length[node] = tree.nodes, rise
-    support = None if tree.support is None else np.append(tree.support, tree.support[node])
-    cut = Tree.from_parents(tree.names, parent, length, True, support)
-    # The new node is the only one with a single child.
-    return cut.rerooted(int(np.flatnonzero(np.bincount(cut.parent[:-1]) == 1)[0])).tidy()
+    return tree.rooted_on(node, rise).tidy(keep_labelled=True)

@@ -8,13 +8,15 @@ from dataclasses import replace
 import numpy as np
 
 from treefit.formats.tokens import QUOTED, comment_end, unquoted
-from treefit.model.arrays import Floats
+from treefit.model.annotations import NHX, Remark, interpret, read_comment
 from treefit.model.names import distinct_names
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
 
 _TOKEN = re.compile(rf"\s*+([(),:;\[]|{QUOTED}|[^(),:;\[\]'][^(),:;\[\]]*+|.)")
-_SUPPORT = re.compile(r"(?:[\d.]*/)*(\d+\.?\d*(?:[eE]-\d+)?)|\[(\d+\.?\d*)\]")
+_NUMBER = r"(\d*\.?\d+(?:[eE][-+]?\d+)?)"
+_BRACKETED_NUMBER = re.compile(rf"\[\s*{_NUMBER}\s*\]")
+_WEIGHT = re.compile(rf"\[&W\s*{_NUMBER}(?:\s*/\s*{_NUMBER})?\s*\]", re.IGNORECASE)
 
 
 def parse_trees(text: str, translation: Mapping[str, str] | None = None) -> Iterator[Tree]:
@@ -37,12 +39,13 @@ def _tree(tokens: list[str], translation: Mapping[str, str]) -> Tree:
     if "(" not in tokens:
         raise InputError("is not a tree in Newick or NEXUS")
     start = tokens.index("(")
-    parent, length, label, note = [-1], [math.nan], [""], [""]
+    parent, length, label = [-1], [math.nan], [""]
+    comments: list[tuple[int, str, bool]] = []
     node, previous = 0, ","
     for token in tokens[start:]:
         fresh = previous in ("(", ",")
         if token[0] == "[":
-            note[node] = token if _SUPPORT.fullmatch(token) else note[node]
+            comments.append((node, token, previous == ":" or not math.isnan(length[node])))
             continue
         if previous == ":":
             length[node] = _length(token)
@@ -50,7 +53,6 @@ def _tree(tokens: list[str], translation: Mapping[str, str]) -> Tree:
             parent.append(node if token == "(" else parent[node])
             length.append(math.nan)
             label.append("")
-            note.append("")
             node = len(parent) - 1
         elif token == ")" and node:
             node = parent[node]
@@ -66,10 +68,24 @@ def _tree(tokens: list[str], translation: Mapping[str, str]) -> Tree:
     leaves = order[: (children == 0).sum()].tolist()
     names = distinct_names(translation.get(label[leaf], label[leaf]) for leaf in leaves)
     number = np.append(np.argsort(order), -1)
-    support = _support([(label[v], note[v]) for v in order[len(leaves) :].tolist()], len(leaves))
-    marks = {token.upper() for token in tokens[:start]}
+    marks = [token for token in tokens[:start] if token[0] == "["]
+    remarks, nhx = [], False
+    for node, token, on_branch in comments:
+        if bracketed := _BRACKETED_NUMBER.fullmatch(token):
+            if node:  # RAxML's support
+                label[node] = "/".join(filter(None, (label[node], bracketed[1])))
+            elif float(bracketed[1]) <= 1:  # PHYLIP's weight, for one of several tied trees
+                marks.append(f"[&W {bracketed[1]}]")
+        elif _WEIGHT.fullmatch(token):
+            marks.append(token)
+        else:
+            # NHX puts every value after the length.
+            nhx |= token.startswith(NHX, 1)
+            remarks.append(Remark(number[node], read_comment(token[1:-1]), on_branch and not nhx))
+    found = interpret([label[node] for node in order.tolist()], remarks, len(leaves))
     parents, lengths = number[np.array(parent)[order]], np.array(length)[order]
-    tree = Tree.from_parents(names, parents, lengths, False, support)
+    tree = Tree(names, parents, lengths, False, *found, _weight(marks), nhx).renumbered()
+    marks = [mark.upper() for mark in marks]
     looks_rooted = bool(children[0] == 2) or tree.is_level()
     return replace(tree, rooted="[&R]" in marks or ("[&U]" not in marks and looks_rooted))
 
@@ -83,10 +99,9 @@ def _length(token: str) -> float:
     raise InputError(f"the tree has {token[:30]!r} for a branch length")
 
 
-def _support(texts: list[tuple[str, str]], leaves: int) -> Floats | None:
-    """Percentages, from inner labels or RAxML's brackets. Of `80/95`, the last counts."""
-    found = (_SUPPORT.fullmatch(label) or _SUPPORT.fullmatch(note) for label, note in texts)
-    values = np.array([float(match[1] or match[2]) if match else np.nan for match in found])
-    if np.isnan(values).all() or (highest := np.nanmax(values)) > 100:
-        return None
-    return np.concatenate([np.full(leaves, np.nan), values * (100 if highest <= 1 else 1)])
+def _weight(marks: list[str]) -> float:
+    for match in filter(None, map(_WEIGHT.fullmatch, marks)):
+        if not float(match[2] or 1):
+            raise InputError(f"the tree's weight {match[0]} divides by 0")
+        return float(match[1]) / float(match[2] or 1)
+    return 1.0

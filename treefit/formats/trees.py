@@ -1,14 +1,17 @@
 """Reading and writing trees, as Newick or NEXUS."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from treefit.formats.matrices import NEXUS_EXTENSIONS, nexus_opening
+from treefit.formats.matrices import NEXUS_EXTENSIONS
 from treefit.formats.newick import parse_trees
 from treefit.formats.nexus_commands import read_blocks
 from treefit.formats.text import blaming, create_text, extension, open_text
 from treefit.formats.tokens import QUOTED, unquoted
+from treefit.model.newick import quoted_names
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
 
@@ -36,24 +39,65 @@ def parse_newick(text: str) -> Tree:
     return _only(list(parse_trees(text)))
 
 
-def write_tree(tree: Tree, path: str | Path, comment: str = "") -> None:
-    """Write NEXUS if the extension says so, and otherwise Newick."""
-    write_trees([tree], path, comment)
+def as_tree(tree: Any) -> Tree:
+    """A `Tree` from a `Tree`, a DendroPy tree, or the path of a file that holds one."""
+    if isinstance(tree, str | PathLike):
+        return read_tree(Path(tree))
+    if hasattr(tree, "seed_node"):
+        return Tree.from_dendropy(tree)
+    if not isinstance(tree, Tree):
+        kind = type(tree).__name__
+        raise InputError(f"a tree must be a Tree, a DendroPy tree or a file's path, not a {kind}")
+    return tree
 
 
-def write_trees(trees: Sequence[Tree], path: str | Path, comment: str = "") -> None:
-    """Write a tree a line, after the comment if there is one."""
-    remark = f"[{comment.replace('[', '(').replace(']', ')')}]\n" if comment else ""
+def write_tree(
+    tree: Any,
+    path: str | Path,
+    comment: str = "",
+    *,
+    quote_names: bool = False,
+    values: bool = True,
+) -> None:
+    """Write NEXUS if the extension says so, and otherwise Newick. See `Tree.newick`."""
+    write_trees([tree], path, comment, quote_names=quote_names, values=values)
+
+
+def write_trees(
+    trees: Iterable[Any],
+    path: str | Path,
+    comment: str = "",
+    *,
+    quote_names: bool = False,
+    values: bool = True,
+) -> None:
+    """Write a tree a line.
+
+    In Newick the comment goes just before each semicolon, with its words joined by underscores:
+    no other place or form suits ape, IQ-TREE, FastTree, Biopython and DendroPy alike.
+    """
+    trees = list(map(as_tree, trees))
+    nexus = extension(path) in NEXUS_EXTENSIONS
+    mark = "_".join(re.findall(r"\w+", comment))
     with create_text(path) as stream:
-        if extension(path) not in NEXUS_EXTENSIONS:
-            stream.write(remark)
-            stream.writelines(tree.newick() + "\n" for tree in trees)
-            return
-        names = tuple(dict.fromkeys(name for tree in trees for name in tree.names))
-        stream.write(f"{nexus_opening(names)}{remark}BEGIN TREES;\n")
+        if nexus:
+            names = tuple(dict.fromkeys(name for tree in trees for name in tree.names))
+            labels = "".join(f"  {token}\n" for token in quoted_names(names, quote_names))
+            stream.write(f"#NEXUS\nBEGIN TAXA;\nDIMENSIONS NTAX={len(names)};\n")
+            stream.write(f"TAXLABELS\n{labels};\nEND;\n{_bracketed(mark)}BEGIN TREES;\n")
         for number, tree in enumerate(trees, 1):
-            stream.write(f"TREE tree{number} = [&{'R' if tree.rooted else 'U'}] {tree.newick()}\n")
-        stream.write("END;\n")
+            text = tree.newick(quote_names=quote_names, values=values).removesuffix(";")
+            weight = "" if tree.weight == 1 else f"[&W {tree.weight!r}]"
+            if nexus:
+                root = "[&R]" if tree.rooted else "[&U]"
+                stream.write(f"TREE tree{number} = {root}{weight} {text};\n")
+            else:
+                stream.write(f"{text}{weight}{_bracketed(mark)};\n")
+        stream.write("END;\n" if nexus else "")
+
+
+def _bracketed(text: str) -> str:
+    return text and f"[{text}]"
 
 
 def _only(trees: list[Tree]) -> Tree:

@@ -109,35 +109,25 @@ def common_ancestors(parent: Ints, first: Ints, second: Ints) -> Ints:
 
 
 @kernel
-def contract(
-    parent: Ints, length: Floats, support: Floats, gone: Bools
-) -> tuple[Ints, Floats, Floats]:
-    """Hang each node from its nearest ancestor that stays. An only child inherits support."""
-    children = np.zeros(len(parent), np.int64)
-    for v in range(len(parent) - 1):
-        children[parent[v]] += 1
-    parent, length, support = parent.copy(), length.copy(), support.copy()
+def contract(parent: Ints, length: Floats, gone: Bools) -> tuple[Ints, Floats]:
+    """Hang each node from its nearest ancestor that stays."""
+    parent, length = parent.copy(), length.copy()
     for v in range(len(parent) - 2, -1, -1):
         above = parent[v]
         if gone[above]:
             parent[v] = parent[above]
             length[v] += length[above]
-            if children[above] == 1 and children[v] and np.isnan(support[v]):
-                support[v] = support[above]
-    return parent, length, support
+    return parent, length
 
 
 @kernel
-def reroot(parent: Ints, length: Floats, support: Floats, root: int) -> tuple[Ints, Floats, Floats]:
+def reroot(parent: Ints, root: int) -> Ints:
     """Turn round the branches between the old root and the new."""
-    new_parent, new_length, new_support = parent.copy(), length.copy(), support.copy()
-    new_parent[root], new_support[root] = -1, np.nan
-    v = root
+    turned = parent.copy()
+    turned[root], v = -1, root
     while parent[v] >= 0:
-        above = parent[v]
-        new_parent[above], new_length[above], new_support[above] = v, length[v], support[v]
-        v = above
-    return new_parent, new_length, new_support
+        turned[parent[v]], v = v, parent[v]
+    return turned
 
 
 @kernel

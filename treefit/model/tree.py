@@ -1,14 +1,16 @@
 """A tree as flat arrays."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from treefit.model import newick, traversal
+from treefit.model.annotations import inner_label, support_label
 from treefit.model.arrays import ROUNDING, Bools, Floats, Ints
+from treefit.model.values import SUPPORT_TEXT, Column, Columns, column, taken
 from treefit.runtime.errors import InputError
 
 #: How unevenly deep an ultrametric's leaves can be once its lengths are cut to six digits.
@@ -19,16 +21,26 @@ WRITTEN = 1e-5
 class Tree:
     """Nodes 0..n-1 are the leaves, a parent's number is above its children's, the root is last.
 
-    `length[v]` and `support[v]` (a percentage, or NaN) belong to the branch above v. The root's
-    parent is -1. A tree read without lengths has NaN for them. Children are written and drawn in
-    the order of their lowest leaves.
+    `length[v]`, `support[v]` and `branch_values[name][v]` belong to the branch above v, and stay
+    on its split when the root moves. `label[v]` and `node_values[name][v]` stay on the node. The
+    root's parent is -1. A tree read without lengths has NaN for them. Children are written and
+    drawn in the order of their lowest leaves.
     """
 
     names: tuple[str, ...]
     parent: Ints
     length: Floats
     rooted: bool = False
+    #: A percentage, or NaN. Counts out of more than 100 replicates stay as they were read.
     support: Floats | None = None
+    #: The names of inner nodes.
+    label: Column | None = None
+    node_values: Columns = field(default_factory=dict)
+    branch_values: Columns = field(default_factory=dict)
+    #: How much the tree counts in a consensus.
+    weight: float = 1.0
+    #: Whether values are written as NHX, and not in BEAST's way.
+    nhx: bool = False
 
     @classmethod
     def from_parents(
@@ -40,14 +52,8 @@ class Tree:
         support: Floats | None = None,
     ) -> "Tree":
         """Build from inner nodes numbered in any order. Those above no leaf are dropped."""
-        parent = np.asarray(parent, dtype=np.int64)
-        order = traversal.children_first(parent, len(names))
-        number = np.full(len(parent) + 1, -1)
-        number[order] = np.arange(len(order))
-        lengths = np.asarray(length, dtype=np.float64)[order]
-        lengths[-1] = 0
-        kept = None if support is None else support[order]
-        return cls(tuple(names), number[parent[order]], lengths, rooted, kept)
+        parent, length = np.asarray(parent, np.int64), np.asarray(length, np.float64)
+        return cls(tuple(names), parent, length, rooted, support).renumbered()
 
     @classmethod
     def from_heights(cls, names: Sequence[str], parent: Ints, distance: Floats) -> "Tree":
@@ -65,20 +71,10 @@ class Tree:
 
     @classmethod
     def from_dendropy(cls, tree: Any) -> "Tree":
-        """Convert a DendroPy tree. Inner labels that are numbers become support."""
-        leaves = list(tree.leaf_node_iter())
-        nodes = leaves + list(tree.preorder_internal_node_iter())
-        number = {node: index for index, node in enumerate(nodes)}
-        parent = np.array([number.get(node.parent_node, -1) for node in nodes])
-        length = np.array([node.edge.length for node in nodes], dtype=np.float64)
-        names = [leaf.taxon.label for leaf in leaves]
-        labels = (str(node.label) for node in nodes[len(leaves) :])
-        values = [
-            float(text) if text.replace(".", "", 1).isdecimal() else np.nan for text in labels
-        ]
-        support = np.r_[np.full(len(leaves), np.nan), values]
-        kept = None if np.isnan(support).all() else support
-        return cls.from_parents(names, parent, length, bool(tree.is_rooted), kept)
+        """Convert a DendroPy tree, with its labels, support and annotations."""
+        from treefit.model.dendropy_trees import from_dendropy
+
+        return from_dendropy(tree)
 
     @property
     def taxa(self) -> int:
@@ -116,57 +112,115 @@ class Tree:
             self.depth[second] - self.depth[meeting]
         )
 
+    def with_values(
+        self,
+        *,
+        label: Iterable[str | None] | None = None,
+        node: Mapping[str, Iterable[object]] | None = None,
+        branch: Mapping[str, Iterable[object]] | None = None,
+    ) -> "Tree":
+        """Add labels or named values, each with an entry for every node: None or NaN for none."""
+        return replace(
+            self,
+            label=self.label if label is None else column(label),
+            node_values={**self.node_values, **{k: column(v) for k, v in (node or {}).items()}},
+            branch_values={
+                **self.branch_values,
+                **{k: column(v) for k, v in (branch or {}).items()},
+            },
+        )
+
+    def bare(self) -> "Tree":
+        """The branches and their lengths alone."""
+        return Tree(self.names, self.parent, self.length, self.rooted)
+
+    def support_labels(self) -> list[str]:
+        """The support of the branch above each node as text: `95`, `80/95`, or empty."""
+        return list(map(support_label, self._support.tolist(), self._support_text))
+
+    def labels(self) -> list[str]:
+        """What Newick has after each inner node's bracket: its label and its support."""
+        names = np.full(self.nodes, None) if self.label is None else self.label
+        parts = (part[self.taxa :].tolist() for part in (names, self._support, self._support_text))
+        return list(map(inner_label, *parts))
+
+    def renumbered(self) -> "Tree":
+        """Number parents after their children, and drop inner nodes that are above no leaf."""
+        order = traversal.children_first(self.parent, self.taxa)
+        number = np.full(self.nodes + 1, -1)
+        number[order] = np.arange(len(order))
+        length = self.length[order]
+        length[-1] = 0
+        return self._drawn_from(order, order, number[self.parent[order]], length)
+
     def contracted(self, gone: Bools) -> "Tree":
-        """Remove the marked inner nodes. Their children hang from above, at the same depth."""
-        parent, length, support = traversal.contract(self.parent, self.length, self._support, gone)
-        return self._rebuilt(self.names, parent, length, support)
+        """Remove the marked inner nodes. Their children hang from above, at the same depth.
+
+        An only child has the same clade, so it takes any label, support or value that it lacks.
+        """
+        parent, length = traversal.contract(self.parent, self.length, gone)
+        return replace(self._inherited(gone), parent=parent, length=length).renumbered()
 
     def rerooted(self, node: int) -> "Tree":
-        """The same branches, hung from an inner node. Support stays on its split."""
-        arrays = traversal.reroot(self.parent, self.length, self._support, node)
-        return self._rebuilt(self.names, *arrays)._without_unary_nodes()
+        """The same branches, hung from an inner node."""
+        parent, every = traversal.reroot(self.parent, node), np.arange(self.nodes)
+        branch = np.where(parent == self.parent, every, parent)
+        tree = self._drawn_from(every, branch, parent, self.length[branch])
+        return tree.renumbered()._without_unary_nodes()
+
+    def rooted_on(self, node: int, rise: float) -> "Tree":
+        """Root on the branch above a node, `rise` above it. Both parts have the branch's values."""
+        parent = np.append(self.parent, self.parent[node])
+        length = np.append(self.length, self.length[node] - rise)
+        parent[node], length[node] = self.nodes, rise
+        every = np.arange(self.nodes)
+        cut = self._drawn_from(np.append(every, -1), np.append(every, node), parent, length)
+        return replace(cut, rooted=True).rerooted(self.nodes)
+
+    def reordered(self, names: Sequence[str]) -> "Tree":
+        """These leaves, numbered in the order given, and every node above them."""
+        leaf = {name: index for index, name in enumerate(self.names)}
+        kept = np.r_[np.array([leaf[name] for name in names], np.int64), self.taxa : self.nodes]
+        parent = np.where(self.parent[kept] < 0, -1, self.parent[kept] - self.taxa + len(names))
+        tree = self._drawn_from(kept, kept, parent, self.length[kept])
+        return replace(tree, names=tuple(names)).renumbered()
 
     def restricted(self, names: Sequence[str]) -> "Tree":
         """The subtree that joins these leaves, numbered in the order given."""
-        leaf = {name: index for index, name in enumerate(self.names)}
-        kept = np.concatenate([[leaf[name] for name in names], np.arange(self.taxa, self.nodes)])
-        kept = kept.astype(np.int64)
-        parent = np.where(self.parent[kept] < 0, -1, self.parent[kept] - self.taxa + len(names))
-        tree = self._rebuilt(names, parent, self.length[kept], self._support[kept])
-        return tree._without_unary_nodes()
+        return self.reordered(names)._without_unary_nodes()
 
-    def tidy(self) -> "Tree":
+    def tidy(self, keep_labelled: bool = False) -> "Tree":
         """The form in which trees are written and compared.
 
         Inner branches of length 0, to rounding, become multifurcations, and an unrooted tree
-        hangs from the neighbour of its first leaf.
+        hangs from the neighbour of its first leaf. Labelled nodes can be spared.
         """
         tree = self._without_unary_nodes()
         if not tree.rooted and tree.taxa > 2:
-            tree = tree.rerooted(int(tree.parent[0]))
+            hub = int(tree.parent[0])
+            if hub == tree.nodes - 1 and len(children := np.flatnonzero(tree.parent == hub)) == 2:
+                hub = int(children[1])
+            tree = tree.rerooted(hub)
         zero = np.abs(tree.length) <= ROUNDING * np.abs(tree.depth).max()
         tree = replace(tree, length=np.where(zero, 0.0, tree.length))
         zero[: tree.taxa] = zero[-1] = False
+        if keep_labelled and tree.label is not None:
+            zero &= ~tree.label.astype(bool)
         return tree.contracted(zero)
 
-    def newick(self) -> str:
-        """Newick text that reads back to the same names and lengths."""
-        return newick.write(self.names, self.parent, self.length, self._support, self.layout)
+    def newick(self, *, quote_names: bool = False, values: bool = True) -> str:
+        """Newick text that reads back to the same names, lengths, labels and values.
+
+        `quote_names` also quotes underscores, which strict readers take for spaces. Values are
+        written as comments, which some programs refuse; `values=False` leaves them out.
+        """
+        return newick.write(self, quote_names, values)
 
     def to_dendropy(self, namespace: Any = None) -> Any:
         """Convert to a DendroPy tree, taking taxa from a case-sensitive namespace if given."""
-        import dendropy
+        from treefit.model.dendropy_trees import to_dendropy
 
-        if namespace is None:
-            namespace = dendropy.TaxonNamespace(self.names, is_case_sensitive=True)
-        taxa = {taxon.label: taxon for taxon in namespace}
-        nodes = [dendropy.Node(taxon=taxa[name]) for name in self.names]
-        nodes += [dendropy.Node(label=newick.label(v) or None) for v in self._support[self.taxa :]]
-        for node in np.argsort(self.layout.start[:-1], kind="stable").tolist():
-            nodes[self.parent[node]].add_child(nodes[node])
-            if not np.isnan(self.length[node]):
-                nodes[node].edge.length = float(self.length[node])
-        return dendropy.Tree(seed_node=nodes[-1], taxon_namespace=namespace, is_rooted=self.rooted)
+        return to_dendropy(self, namespace)
 
     def to_linkage(self) -> Floats:
         """An ultrametric as a SciPy linkage array, whose heights are the path lengths."""
@@ -181,11 +235,42 @@ class Tree:
     def _support(self) -> Floats:
         return np.full(self.nodes, np.nan) if self.support is None else self.support
 
-    def _rebuilt(
-        self, names: Sequence[str], parent: Ints, length: Floats, support: Floats
-    ) -> "Tree":
-        kept = None if self.support is None else support
-        return Tree.from_parents(names, parent, length, self.rooted, kept)
+    @property
+    def _support_text(self) -> Column:
+        return self.branch_values.get(SUPPORT_TEXT, np.full(self.nodes, None))
+
+    def _drawn_from(self, node: Ints, branch: Ints, parent: Ints, length: Floats) -> "Tree":
+        """A tree whose k-th node has the data of `node[k]` and of the branch above `branch[k]`."""
+        return replace(
+            self,
+            parent=parent,
+            length=length,
+            support=None if self.support is None else np.append(self.support, np.nan)[branch],
+            label=None if self.label is None else taken(self.label, node),
+            node_values={name: taken(v, node) for name, v in self.node_values.items()},
+            branch_values={name: taken(v, branch) for name, v in self.branch_values.items()},
+        )
+
+    def _inherited(self, gone: Bools) -> "Tree":
+        """Fill the gaps of each inner node that is the only child of one which is to go."""
+        if self.support is None and self.label is None and not self.branch_values:
+            return self
+        children = np.bincount(self.parent[:-1], minlength=self.nodes)
+        heirs = np.flatnonzero((gone & (children == 1))[self.parent[:-1]])[::-1].tolist()
+
+        def filled(values: Iterable[object]) -> Column:
+            result = column(values)
+            for heir in heirs:
+                if heir >= self.taxa and result[heir] is None:
+                    result[heir] = result[self.parent[heir]]
+            return result
+
+        return replace(
+            self,
+            support=None if self.support is None else filled(self.support).astype(np.float64),
+            label=None if self.label is None else filled(self.label),
+            branch_values={name: filled(v) for name, v in self.branch_values.items()},
+        )
 
     def _without_unary_nodes(self) -> "Tree":
         unary = np.bincount(self.parent[:-1], minlength=self.nodes) == 1
