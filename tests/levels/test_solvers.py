@@ -19,7 +19,7 @@ from treefit.levels.repair import repair
 from treefit.levels.rows import binding_rows
 from treefit.levels.search import search_hierarchy
 from treefit.levels.simplex import Highs, solve_lazily
-from treefit.methods.lp.through_pulp import Pulp, pulp_solver
+from treefit.methods.lp.through_pulp import pulp_backend
 
 CASES = [(seed, limited) for seed in range(8) for limited in (False, True)]
 
@@ -32,7 +32,7 @@ def test_the_lazy_program_equals_the_whole_one(solver, seed, limited):
     if solver == "first-order":
         x = solve_first_order(program, 500, 1e-7).x
     else:
-        x = solve_lazily(program, Highs() if solver == "highs" else Pulp(pulp_solver(solver)))
+        x = solve_lazily(program, Highs() if solver == "highs" else pulp_backend(solver))
     assert_feasible(whole, x)
     assert whole.value(x) == pytest.approx(full_optimum(whole), rel=1e-6, abs=0)
 

@@ -13,6 +13,7 @@ from tests.helpers import (
 )
 from treefit.methods import bme, nj
 from treefit.methods.bme import patches, search, topology
+from treefit.methods.result import without_negatives
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
 from treefit.runtime.threads import using_threads
@@ -52,7 +53,7 @@ def test_balanced_length_is_pauplins(taxa):
 @pytest.mark.parametrize("seed", range(8))
 def test_no_subtree_move_shortens_the_result(seed):
     distances = rough_distances(13, seed) if seed % 2 else noisy_distances(13, seed, noise=0.5)
-    tree = bme.balanced_search(distances, random_tree(13, seed + 100))
+    tree = without_negatives(bme.balanced_search(distances, random_tree(13, seed + 100))).tree
     assert_valid(tree, "tree")
     shortest = min(pauplin(distances, other) for other in spr_neighbours(tree))
     assert shortest == pytest.approx(pauplin(distances, tree), rel=1e-9)

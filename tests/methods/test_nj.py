@@ -11,6 +11,7 @@ from tests.helpers import (
     taxon_names,
 )
 from treefit.methods import nj
+from treefit.methods.registry import METHODS
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
 
@@ -83,3 +84,13 @@ def test_agrees_with_scikit_bio():
     names = taxon_names(60)
     theirs = skbio.tree.nj(skbio.DistanceMatrix(distances, names)).cophenet(list(names)).data
     assert joined(distances).path_lengths() == pytest.approx(theirs)
+
+
+@pytest.mark.parametrize("method", ["nj", "bme", "robust"])
+def test_negative_branches_are_counted(method):
+    distances = np.array([[0, 1, 1, 1], [1, 0, 9, 8], [1, 9, 0, 7], [1, 8, 7, 0]], float)
+    result = METHODS[method].fit(make_problem(distances), Settings())
+    assert result.details["negative_branches"] == 1 and result.tree.length.min() == 0
+    star = 0.1 * np.arange(9)[:, None] + 0.1 * np.arange(9)
+    exact = METHODS[method].fit(make_problem(star - np.diag(star.diagonal())), Settings())
+    assert exact.details["negative_branches"] == 0

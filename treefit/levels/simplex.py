@@ -9,6 +9,7 @@ from treefit.levels.program import Inequalities, LevelProgram
 from treefit.levels.repair import repair
 from treefit.levels.rows import row_inequalities, typical_price, violated_rows
 from treefit.model.arrays import Floats, Ints
+from treefit.runtime.highs import isolated, new_highs
 from treefit.runtime.stopping import stop_requested
 
 #: Above the feasibility tolerances of general solvers. x is in [0, 1] at any scale of the input.
@@ -17,7 +18,7 @@ TOLERANCE = 1e-6
 _HUGE = 1e18
 
 
-class Block(NamedTuple):
+class Addition(NamedTuple):
     """New columns, each in [0, 1], and new rows A x <= upper, with A compressed by rows."""
 
     cost: Floats
@@ -27,8 +28,8 @@ class Block(NamedTuple):
     values: Floats
 
 
-#: Adds a block to the program so far, and gives the optimal value of every column.
-Backend = Callable[[Block], Floats]
+#: Adds to the program so far, and gives the optimal value of every column.
+Backend = Callable[[Addition], Floats]
 
 
 class Columns:
@@ -39,7 +40,7 @@ class Columns:
         self.variables: Ints = np.zeros(0, np.int64)
         self.resting = program.apart(program.wishes()).astype(np.float64)
 
-    def block(self, rows: Inequalities) -> Block:
+    def addition(self, rows: Inequalities) -> Addition:
         """The rows, with their fixed variables moved to the right, and the columns they add."""
         variables, signs, upper = rows
         free = np.append(self.program.free, False)[variables]
@@ -47,7 +48,7 @@ class Columns:
         self.variables = np.concatenate([self.variables, new])
         column = np.zeros(self.resting.size, np.int64)
         column[self.variables] = np.arange(len(self.variables))
-        return Block(
+        return Addition(
             np.clip(self.program.cost.ravel()[new] / self.unit, -_HUGE, _HUGE),
             upper - (np.append(self.resting, 0)[variables] * ~free * signs).sum(axis=1),
             np.concatenate([[0], free.sum(axis=1).cumsum()]),
@@ -68,7 +69,7 @@ def solve_lazily(program: LevelProgram, backend: Backend) -> Floats:
     rows = found = violated_rows(program, x, TOLERANCE, 0)
     columns = Columns(program, typical_price(program, rows))
     while len(found):
-        x = columns.x(backend(columns.block(row_inequalities(program, found))))
+        x = columns.x(backend(columns.addition(row_inequalities(program, found))))
         if stop_requested():
             break
         found = np.setdiff1d(violated_rows(program, x, TOLERANCE, len(rows)), rows)
@@ -80,18 +81,14 @@ class Highs:
     """HiGHS's dual simplex, which goes on from the last basis."""
 
     def __init__(self) -> None:
-        import highspy
+        self._highs = new_highs()
 
-        self._highs, self._optimal = highspy.Highs(), highspy.HighsModelStatus.kOptimal
-        self._highs.setOptionValue("output_flag", False)
-        self._highs.setOptionValue("threads", 1)
-
-    def __call__(self, block: Block) -> Floats:
-        highs, new, rows = self._highs, len(block.cost), len(block.upper)
-        highs.addCols(new, block.cost, np.zeros(new), np.ones(new), 0, [], [], [])
-        matrix = block.starts[:-1], block.columns, block.values
-        highs.addRows(rows, np.full(rows, -np.inf), block.upper, len(block.values), *matrix)
-        highs.run()
-        if highs.getModelStatus() != self._optimal:
+    def __call__(self, added: Addition) -> Floats:
+        highs, new, rows = self._highs, len(added.cost), len(added.upper)
+        highs.addCols(new, added.cost, np.zeros(new), np.ones(new), 0, [], [], [])
+        matrix = added.starts[:-1], added.columns, added.values
+        highs.addRows(rows, np.full(rows, -np.inf), added.upper, len(added.values), *matrix)
+        isolated(highs.run)
+        if highs.getModelStatus().name != "kOptimal":
             raise RuntimeError(f"HiGHS ended with {highs.getModelStatus().name}")
         return np.array(highs.getSolution().col_value)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treefit.methods.result import Result
+from treefit.methods.result import Result, without_negatives
 from treefit.model.arrays import ROUNDING, Floats, Ints
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings
@@ -23,12 +23,17 @@ _CELLS_PER_STAGE = 2**26
 
 
 def fit(problem: Problem, settings: Settings) -> Result:
-    """The neighbour-joining tree."""
-    return Result(neighbour_joining(problem.distances, problem.names))
+    """The neighbour-joining tree, and the number of its negative branches that were set to 0."""
+    return without_negatives(signed_tree(problem.distances, problem.names))
 
 
 def neighbour_joining(distances: Floats, names: Sequence[str]) -> Tree:
-    """The unrooted tree of Saitou and Nei (1987), with negative branches set to 0.
+    """`signed_tree` with negative branches set to 0."""
+    return without_negatives(signed_tree(distances, names)).tree
+
+
+def signed_tree(distances: Floats, names: Sequence[str]) -> Tree:
+    """The unrooted tree of Saitou and Nei (1987), whose branches may be negative.
 
     Takes about O(n^2 log n) time in practice and O(n^3) at worst, and a copy of half the matrix.
     Of pairs that tie to rounding, the first is joined.
@@ -50,7 +55,7 @@ def neighbour_joining(distances: Floats, names: Sequence[str]) -> Tree:
     parent[node[:3]] = len(parent) - 1
     ab, ac, bc = triangle[:3]
     length[node[:3]] = (ab + ac - bc) / 2, (ab + bc - ac) / 2, (ac + bc - ab) / 2
-    return Tree.from_parents(names, parent, np.maximum(length, 0))
+    return Tree.from_parents(names, parent, length)
 
 
 @kernel

@@ -8,7 +8,9 @@ from treefit.model.arrays import Floats, Ints
 from treefit.model.problem import Problem
 from treefit.model.traversal import common_ancestors
 from treefit.model.tree import Tree
+from treefit.runtime.highs import isolated, new_highs
 
+#: The error is found to this share of the largest distance.
 PRECISION = 1e-9
 
 
@@ -17,15 +19,11 @@ def minimax_lengths(problem: Problem, tree: Tree) -> Floats:
 
     The variables are the nodes' depths and the error, so that a path is three terms of a row.
     """
-    import highspy
-
     unit = problem.scale
     distances, weights = problem.distances / unit, problem.dense_weights()
     weights = weights / weights.max()
     error, branches = tree.nodes, np.arange(tree.nodes - 1)
-    solver = highspy.Highs()
-    solver.silent()
-    solver.setOptionValue("threads", 1)  # HiGHS refuses a second count within one process.
+    solver = new_highs()
     for option in "primal_feasibility_tolerance", "dual_feasibility_tolerance":
         solver.setOptionValue(option, PRECISION / 10)
     solver.addVars(error + 1, np.zeros(error + 1), np.r_[np.full(error - 1, np.inf), 0, np.inf])
@@ -69,9 +67,9 @@ def minimax_lengths(problem: Problem, tree: Tree) -> Floats:
             )
         if solver.getNumRow() == rows:
             return fitted.length * unit
-        solver.run()
+        isolated(solver.run)
         status = solver.getModelStatus()
-        if status != highspy.HighsModelStatus.kOptimal:
+        if status.name != "kOptimal":
             if limits is None:
                 raise RuntimeError(f"HiGHS ended with {status.name}")
             return tree.length

@@ -1,4 +1,5 @@
 import numpy as np
+import pulp
 import pytest
 
 from tests.helpers import (
@@ -39,9 +40,11 @@ def test_weights_limits_and_scales_against_every_topology(seed):
     assert least * (1 - 1e-9) <= result.details["solver_bound"] <= least
 
 
-@pytest.mark.parametrize("solver", [None, "cbc"])
+@pytest.mark.parametrize("solver", [None, "cbc", "glpk_cmd", "scip_cmd"])
 @pytest.mark.parametrize("seed", range(6))
 def test_the_integer_solver_closes_what_the_duals_leave(seed, solver, monkeypatch):
+    if solver and solver.upper() in set(pulp.listSolvers()) - set(pulp.listSolvers(True)):
+        pytest.skip(f"{solver} is not installed")
     monkeypatch.setattr(exact, "_ROUNDS", 1)
     problem = make_problem(noisy_distances(7, seed, noise=0.6), "ultrametric")
     goal = Goal.additive(problem)
@@ -50,6 +53,28 @@ def test_the_integer_solver_closes_what_the_duals_leave(seed, solver, monkeypatc
     assert result.details["proved"]
     least = formulation.error(integer_optimum(formulation.program))
     assert problem.error(result.tree) == pytest.approx(least)
+
+
+def test_an_answer_that_is_only_the_best_so_far_proves_nothing(monkeypatch):
+    if not pulp.GLPK_CMD().available():
+        pytest.skip("GLPK is not installed")
+    # With this gap GLPK stops at its first answer, as at a time limit, and PuLP says "Optimal".
+    whole = pulp.GLPK_CMD.actualSolve
+
+    def hurried(solver, model):
+        solver.options += ["--mipgap", "1e9"]
+        return whole(solver, model)
+
+    monkeypatch.setattr(pulp.GLPK_CMD, "actualSolve", hurried)
+    monkeypatch.setattr(exact, "_ROUNDS", 1)
+    unproved = 0
+    for seed in range(6):
+        distances = symmetric(np.random.default_rng(seed).integers(1, 3, (9, 9)).astype(float))
+        problem = make_problem(distances, "ultrametric")
+        details = solve(problem, 60.5, solver="glpk_cmd").details
+        assert details["solver_bound"] <= problem.error(solve(problem).tree)
+        unproved += not details["proved"]
+    assert unproved
 
 
 def test_without_time_it_says_what_gap_is_left():

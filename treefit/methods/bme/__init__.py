@@ -8,8 +8,8 @@ import numpy as np
 from treefit.methods.bme.patches import improve_patches
 from treefit.methods.bme.search import descend, measure
 from treefit.methods.bme.topology import neighbours_of
-from treefit.methods.nj import neighbour_joining
-from treefit.methods.result import Result
+from treefit.methods.nj import neighbour_joining, signed_tree
+from treefit.methods.result import Result, without_negatives
 from treefit.model.arrays import ROUNDING, Floats
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings
@@ -25,7 +25,8 @@ KICKS = {"quick": 0, "normal": 8, "thorough": 64}
 def fit(problem: Problem, settings: Settings) -> Result:
     """Search from neighbour joining's tree, which is a greedy answer to the same problem."""
     start = neighbour_joining(problem.distances, problem.names)
-    return Result(balanced_search(problem.distances, start, KICKS[settings.effort], settings.seed))
+    kicks = KICKS[settings.effort]
+    return without_negatives(balanced_search(problem.distances, start, kicks, settings.seed))
 
 
 def balanced_length(distances: Floats, tree: Tree) -> float:
@@ -36,14 +37,14 @@ def balanced_length(distances: Floats, tree: Tree) -> float:
 
 
 def balanced_search(distances: Floats, start: Tree, kicks: int = 0, seed: int = 0) -> Tree:
-    """Move subtrees until no move shortens the tree. Negative branches are then set to 0.
+    """Move subtrees until no move shortens the tree. Its branches may be negative.
 
     Each patch of the tree is first kicked out of its local optimum so many times. A round of the
     search takes O(n^2) time. There is no table of averages between all subtrees, so memory beside
     the matrix is O(n log n).
     """
     if start.taxa < 4:
-        return neighbour_joining(distances, start.names)
+        return signed_tree(distances, start.names)
     unit = 16 * ROUNDING * (float(distances.max()) or 1.0)
     radius = start.taxa if start.taxa <= FULL_SEARCH_TAXA else RADIUS
     best = measure(distances, neighbours_of(start))
@@ -55,4 +56,4 @@ def balanced_search(distances: Floats, start: Tree, kicks: int = 0, seed: int = 
     # The tree hangs from leaf 0, whose branch is that of the node below it.
     parent, lengths, top = best.tree.parent, best.lengths, best.tree.postorder[-1]
     parent[0], parent[top], lengths[0] = top, -1, lengths[top]
-    return Tree.from_parents(start.names, parent, np.maximum(lengths, 0))
+    return Tree.from_parents(start.names, parent, lengths)

@@ -6,7 +6,6 @@ nothing is lost. The first-order solver's duals first rule out most of the progr
 
 import math
 import time
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,8 @@ from treefit.levels.simplex import Columns
 from treefit.levels.stars import star_inequalities
 from treefit.methods.lp.fitting import CONFLICT
 from treefit.methods.lp.formulation import Goal
-from treefit.methods.lp.through_pulp import Pulp, Unsolved, pulp_solver
+from treefit.methods.lp.integer_solvers import IntegerSolver
+from treefit.methods.lp.through_pulp import Pulp, Unsolved
 from treefit.methods.result import Result
 from treefit.model.arrays import ROUNDING
 from treefit.model.problem import Problem
@@ -39,7 +39,7 @@ def solve(problem: Problem, start: Tree, settings: Settings, seconds: float | No
 
     `proved` says which. `solver_bound` comes from the duals or from the integer solver.
     """
-    solver = _integer_solver(settings.solver)
+    solver = IntegerSolver(settings.solver)
     goal = Goal.additive(problem)
     formulation = goal.program(goal.levels(None))
     if formulation is None:
@@ -63,39 +63,28 @@ def _closed(found: Found) -> bool:
     return found.cost <= (1 + _CLOSED) * max(found.bound, 0)
 
 
-def _branch(whole: LevelProgram, found: Found, solver: Any, deadline: float) -> Found:
+def _branch(whole: LevelProgram, found: Found, solver: IntegerSolver, deadline: float) -> Found:
     """Solve in integers on the rows at hand, and again with any that the answer violates."""
     ascent = found.ascent
     duals = ascent.rows, ascent.duals, ascent.stars, ascent.star_duals
     program = narrowed(whole, found.cost * (1 + _CLOSED), *duals).presolved()
     assert program is not None, "the hierarchy at hand is within the narrowed limits"
     rows = ascent.rows
-    columns, model = Columns(program, typical_price(whole, rows)), Pulp(solver, integer=True)
-    model.add(columns.block(star_inequalities(program, ascent.stars)))
+    columns, model = Columns(program, typical_price(whole, rows)), Pulp(integer=True)
+    model.add(columns.addition(star_inequalities(program, ascent.stars)))
     while not (_closed(found) or stop_requested()):
-        if deadline < math.inf:
-            solver.timeLimit = max(deadline - time.monotonic(), 0)
+        model.add(columns.addition(row_inequalities(program, rows)))
         try:
-            x = np.rint(columns.x(model(columns.block(row_inequalities(program, rows)))))
+            optimal = not model.columns or solver.solve(model, deadline - time.monotonic())
         except Unsolved:
             break
-        found = found._replace(bound=max(found.bound, program.value(x)))
+        x = np.rint(columns.x(model.values()))
+        if optimal:
+            found = found._replace(bound=max(found.bound, program.value(x)))
         hierarchy = round_levels(program, repair(program, x))
         if (cost := program.value(hierarchy.apart())) < found.cost:
             found = found._replace(hierarchy=hierarchy, cost=cost)
         rows = violated_rows(program, x, 0.5, len(rows))
+        if not len(rows):
+            break
     return found
-
-
-def _integer_solver(name: str | None) -> Any:
-    """The named PuLP solver, or HiGHS, which can also be interrupted, with no gap tolerance."""
-    if name not in (None, "highs", "first-order"):
-        return pulp_solver(name, gapRel=0, gapAbs=0)
-    import highspy
-
-    def interrupt(_kind: int, _message: str, _out: Any, answer: Any, _data: None) -> None:
-        answer.user_interrupt = stop_requested()
-
-    when = [highspy.cb.HighsCallbackType.kCallbackMipInterrupt]
-    hooks = {"callbackTuple": (interrupt, None), "callbacksToActivate": when}
-    return pulp_solver("highs", gapRel=0, gapAbs=0, threads=1, **hooks)

@@ -42,7 +42,7 @@ def write_mps(problem: Problem, settings: Settings, path: Path, root: str | None
         raise InputError(f"{path}: costs under this norm are too large or small to write")
     scale = formulation.unit**problem.norm
     columns, written = Columns(program, 1 / scale), Pulp()
-    written.add(columns.block(row_inequalities(program, rows)))
+    written.add(columns.addition(row_inequalities(program, rows)))
     constant = scale * program.value(columns.x(np.zeros(len(columns.variables))))
     written.model.objective.addterm(pulp.LpVariable("one", 1, 1), constant)
     levels, pairs = np.divmod(columns.variables, program.cost.shape[1])

@@ -9,7 +9,7 @@ from treefit.levels.first_order import solve_first_order
 from treefit.levels.rounding import round_levels
 from treefit.levels.simplex import Highs, solve_lazily
 from treefit.methods.lp.formulation import Formulation, Goal
-from treefit.methods.lp.through_pulp import Pulp, pulp_solver
+from treefit.methods.lp.through_pulp import pulp_backend
 from treefit.methods.reduction import Restriction, fit_through_roots
 from treefit.methods.result import Result
 from treefit.model.problem import Problem
@@ -102,7 +102,7 @@ def _solve_and_round(
         x, rows, duals = solve_first_order(program, *_rounds_and_gap(problem, settings))
         dual_value = formulation.error(proven_bound(program, rows, duals))
     else:
-        x = solve_lazily(program, Highs() if solver == "highs" else Pulp(pulp_solver(solver)))
+        x = solve_lazily(program, Highs() if solver == "highs" else pulp_backend(solver))
         dual_value = None
     hierarchy = round_levels(program, x)
     details = {

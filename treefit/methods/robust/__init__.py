@@ -24,8 +24,8 @@ def fit(problem: Problem, settings: Settings, tuning: Tuning | None = None) -> R
         _, kept = np.unique(merged.group, return_index=True)
         impute(distances, (problem.weights == 0)[np.ix_(kept, kept)], tuning)
     replaced = repair(distances, tuning)
-    tree = bme.fit(merged.problem, settings).tree
-    return Result(merged.expand(tree), {"replaced_distances": replaced})
+    result = bme.fit(merged.problem, settings)
+    return Result(merged.expand(result.tree), result.details | {"replaced_distances": replaced})
 
 
 def _distinct_taxa(problem: Problem) -> Merged:
