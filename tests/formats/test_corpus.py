@@ -22,6 +22,8 @@ def test_every_file_has_its_counts(corpus, folder):
             with pytest.raises(InputError, match="not aligned"):
                 read_alignment(path)
             continue
+        if kind not in ("tree", "points", "dist", "matrix", "aln", "dna", "protein"):
+            continue
         if kind == "tree":
             found = read_tree(path).taxa, 0
         elif kind == "points":

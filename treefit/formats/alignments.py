@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from treefit.formats.extensions import require_extension
 from treefit.formats.readers import read_input
 from treefit.formats.text import blaming, create_text
 from treefit.model.alignment import Alignment, Alphabet
@@ -21,6 +22,7 @@ def read_alignment(
 
 def write_fasta(alignment: Alignment, path: str | Path) -> None:
     """Write FASTA, a line a sequence."""
+    require_extension(path, "alignment")
     with create_text(path) as stream:
         for name, row in zip(alignment.names, alignment.characters, strict=True):
             stream.write(f">{name}\n{row.tobytes().decode()}\n")

@@ -23,7 +23,8 @@ def read(lines: Iterable[str], format: str, alphabet: Alphabet | None) -> Alignm
     for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
         for record in _records(blocks[start : start + _BLOCKS_AT_ONCE], format):
             parts.setdefault(record.id, []).append(str(record.seq))
-    return Alignment.from_sequences(list(parts), map("".join, parts.values()), alphabet)
+    rows = ("".join(pieces).replace("_", "-") for pieces in parts.values())
+    return Alignment.from_sequences(list(parts), rows, alphabet)
 
 
 def _body(lines: Iterator[str], format: str) -> Iterator[str]:

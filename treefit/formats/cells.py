@@ -1,13 +1,17 @@
-"""Rows of cells from delimited text, as programs and spreadsheets save it."""
+"""Rows of cells from workbooks and delimited text, as programs and spreadsheets save them."""
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
+from pathlib import Path
 from typing import NamedTuple
 
 from treefit.formats.numbers import Numbers, is_number
-from treefit.formats.text import HEAD_LINES, peek
+from treefit.formats.text import HEAD_LINES, blaming, open_text, peek
+from treefit.formats.workbooks import is_workbook, read_cells
 from treefit.model.arrays import Floats
 from treefit.runtime.errors import InputError
 
@@ -26,12 +30,8 @@ class Row(NamedTuple):
 class Grid:
     """A table's rows, less blank rows and blank leading columns. They can be gone through once."""
 
-    def __init__(self, lines: Iterable[str], spaces: bool = True) -> None:
-        """`spaces` says whether they may be the delimiter."""
-        first_lines, lines = peek(lines)
-        declared = re.fullmatch(r'"?sep=(.)"?\n?', first_lines[0])
-        delimiter = declared[1] if declared else _delimiter(first_lines, spaces)
-        rows = islice(_split(lines, delimiter), bool(declared), None)
+    def __init__(self, rows: Iterator[Row], delimiter: str | None = None) -> None:
+        """A workbook has no delimiter."""
         head = list(islice(rows, HEAD_LINES))
         if not head:
             raise InputError("is empty")
@@ -45,7 +45,28 @@ class Grid:
         self.head = list(map(trimmed, head))
         self.numbers = Numbers(delimiter)
         self.spaced = delimiter == " "
-        self._rest = map(trimmed, rows) if margin else rows
+        self._rest: Iterator[Row] = map(trimmed, rows) if margin else rows
+
+    @classmethod
+    def of_text(cls, lines: Iterable[str], spaces: bool = True) -> "Grid":
+        """`spaces` says whether they may be the delimiter."""
+        first_lines, lines = peek(lines)
+        declared = re.fullmatch(r'"?sep=(.)"?\n?', first_lines[0])
+        delimiter = declared[1] if declared else _delimiter(first_lines, spaces)
+        return cls(islice(_split(lines, delimiter), bool(declared), None), delimiter)
+
+    def select(self, columns: Sequence[int], start: int) -> None:
+        """From `head[start]` on, keep only these columns, in this order."""
+        width = max(len(row.cells) for row in self.head)
+
+        def selected(row: Row) -> Row:
+            if len(row.cells) == 1:
+                return row
+            cells = row.cells + [""] * (width - len(row.cells))
+            return Row(row.line, _filled([cells[k] for k in columns] + cells[width:]) or [""])
+
+        self.head[start:] = map(selected, self.head[start:])
+        self._rest = map(selected, self._rest)
 
     def rows(self, start: int = 0) -> Iterator[Row]:
         """The rows from `head[start]` to the end of the file."""
@@ -62,6 +83,18 @@ class Grid:
             for row, cells in zip(rows, parts, strict=True):
                 self.numbers.parse(cells, row.where)
             raise
+
+
+@contextmanager
+def open_grid(path: str | Path, spaces: bool = True, streamed: bool = False) -> Iterator[Grid]:
+    """Read a workbook, or text as `open_text` does. `spaces` says whether they may part cells."""
+    with blaming(path):
+        if is_workbook(path):
+            rows = enumerate(map(_filled, read_cells(path)), 1)
+            yield Grid(Row(number, cells) for number, cells in rows if cells)
+        else:
+            with open_text(path, streamed) as stream:
+                yield Grid.of_text(stream, spaces)
 
 
 def is_comment(row: Row) -> bool:
@@ -84,24 +117,69 @@ def _delimiter(head: list[str], spaces: bool) -> str:
     return " " if spaces and unmarked else best
 
 
+def _filled(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
 def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
-    numbered = enumerate(lines, 1)
+    numbered, put_back = enumerate(lines, 1), deque[tuple[int, str]]()
 
-    def continuation(start: int) -> Iterator[str]:
-        yield from (line for _, line in numbered)
-        raise InputError(f"line {start} opens a quotation that never closes")
+    def unread() -> Iterator[tuple[int, str]]:
+        while entry := put_back.popleft() if put_back else next(numbered, None):
+            yield entry
 
-    for number, line in numbered:
+    def continuation(taken: list[tuple[int, str]]) -> Iterator[str]:
+        for entry in unread():
+            taken.append(entry)
+            yield entry[1]
+        raise InputError("opens a quotation that never closes")
+
+    width = 0
+    for number, line in unread():
         # The csv module would take most of a large matrix's time, so it gets only quoted lines.
-        if '"' in line:
-            line = line.strip().replace("\t", " ") if delimiter == " " else line
-            text = chain([line], continuation(number))
-            cells = next(csv.reader(text, delimiter=delimiter, skipinitialspace=True))
-        else:
+        if '"' not in line:
             cells = line.rstrip("\n").split(None if delimiter == " " else delimiter)
+        else:
+            taken = list[tuple[int, str]]()
+            line = line.strip().replace("\t", " ") if delimiter == " " else line
+            try:
+                cells = _quoted(line, continuation(taken), delimiter, width)
+            except (InputError, csv.Error) as fault:
+                if delimiter != "\t":
+                    cause = fault if isinstance(fault, InputError) else "opens a long quotation"
+                    raise InputError(f'line {number} {cause}; close or remove its "') from None
+                # Most programs quote nothing between tabs, so there a stray quote is just text.
+                cells = list(map(_unquoted, line.split("\t")))
+                put_back.extendleft(reversed(taken))
+        width = len(cells) if len(cells) > 1 else width
         if " " in line or not line.isascii() or (delimiter != "\t" and "\t" in line):
             cells = list(map(str.strip, cells))
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
+        if _filled(cells):
             yield Row(number, cells)
+
+
+def _quoted(line: str, later: Iterator[str], delimiter: str, width: int) -> list[str]:
+    """The cells of a row that may run over later lines. `width` is that of the row above."""
+    tabbed = delimiter == "\t"
+    reader = csv.reader(
+        chain([line], later), delimiter=delimiter, skipinitialspace=True, strict=tabbed
+    )
+    cells = next(reader)
+    whole_line = line.count(delimiter) + 1 == width
+    if reader.line_num == 1:
+        stray = tabbed and whole_line and len(cells) < width
+    elif tabbed:
+        stray = any("\n" in cell and "\t" in cell for cell in cells)
+    else:
+        hidden = sum(cell.count(delimiter) for cell in cells if "\n" in cell)
+        stray = whole_line and hidden == (reader.line_num - 1) * (width - 1) > 0
+    if stray:
+        raise InputError("opens a quotation that takes in the rows below it")
+    return cells
+
+
+def _unquoted(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")*"', cell) else cell

@@ -1,8 +1,10 @@
-"""FASTA, A2M and A3M, through Biopython."""
+"""FASTA, A2M, A3M and XMFA, through Biopython."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from string import ascii_lowercase
 
+from treefit.formats import xmfa
 from treefit.formats.sequences import code_points, with_matches
 from treefit.model.alignment import Alignment, Alphabet
 from treefit.model.names import names_from_titles
@@ -15,6 +17,23 @@ _ANNOTATIONS = {"ss_pred", "ss_conf", "ss_dssp", "sa_dssp", "aa_dssp", "aa_pred"
 
 def read(lines: Iterable[str], format: str, alphabet: Alphabet | None) -> tuple[Alignment, str]:
     """The alignment, and its format: rows that line up only without lower case are A3M."""
+    lines = iter(lines)
+    preamble = list[str]()
+    for line in lines:
+        preamble.append(line)
+        if line.lstrip().startswith(">"):
+            break
+    titles, rows = records(chain(preamble[-1:], lines))
+    if format == "xmfa" or (any("=" in row for row in rows) and xmfa.suits(titles)):
+        return xmfa.joined(preamble, titles, rows, alphabet), "xmfa"
+    if format == "a3m" or (len(set(map(len, rows))) > 1 and _only_inserts_differ(rows)):
+        rows, format = [row.translate(_NO_INSERTS) for row in rows], "a3m"
+    sequences = with_matches(rows) if format == "fasta" and _dots_match(rows) else _drain(rows)
+    return Alignment.from_sequences(names_from_titles(titles), sequences, alphabet), format
+
+
+def records(lines: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The headers and the sequences, aligned or not."""
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
     titles, rows = [], []
@@ -22,10 +41,7 @@ def read(lines: Iterable[str], format: str, alphabet: Alphabet | None) -> tuple[
         if "".join(title.split()[:1]) not in _ANNOTATIONS:
             titles.append(title)
             rows.append(row.replace("\t", ""))
-    if format == "a3m" or (len(set(map(len, rows))) > 1 and _only_inserts_differ(rows)):
-        rows, format = [row.translate(_NO_INSERTS) for row in rows], "a3m"
-    sequences = with_matches(rows) if format == "fasta" and _dots_match(rows) else _drain(rows)
-    return Alignment.from_sequences(names_from_titles(titles), sequences, alphabet), format
+    return titles, rows
 
 
 def _only_inserts_differ(rows: list[str]) -> bool:

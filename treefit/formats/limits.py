@@ -6,15 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from treefit.formats.cells import Grid, Row, is_comment
+from treefit.formats.cells import Row, is_comment, open_grid
 from treefit.formats.numbers import is_value
-from treefit.formats.text import open_text
 from treefit.model.arrays import Ints
 from treefit.model.limits import Limits
-from treefit.model.names import listing, respell
+from treefit.model.names import listing, respell_cells
 from treefit.runtime.errors import InputError
 
-_SIDES = (r"(lower|low|min|minimum)\b", r"(upper|high|max|maximum)\b")
+_SIDES = (r"\b(lower|low|min|minimum)\b", r"\b(upper|high|max|maximum)\b")
 
 
 def read_limits(path: str | Path, names: Sequence[str]) -> Limits:
@@ -22,9 +21,8 @@ def read_limits(path: str | Path, names: Sequence[str]) -> Limits:
 
     Under a header, the limits are the columns `lower` and `upper`, in any order.
     """
-    with open_text(path) as stream:
-        grid = Grid(stream)
-        start, ends, sides = _columns(grid.head, {name.replace(" ", "_") for name in names})
+    with open_grid(path) as grid:
+        start, ends, sides = _columns(grid.head, names)
         rows = [r for r in grid.rows(start) if not is_comment(r) or r.cells[0] in names]
         if not rows:
             raise InputError("lists no limits")
@@ -39,7 +37,7 @@ def read_limits(path: str | Path, names: Sequence[str]) -> Limits:
         )
         grid.numbers.finish()
         lower, upper = np.where(np.isnan(lower), 0, lower), np.where(np.isnan(upper), np.inf, upper)
-        first, second = _indices([[row.cells[k] for row in rows] for k in ends], names)
+        first, second = _indices([r.cells[k] for k in ends for r in rows], names).reshape(2, -1)
         for fault, wrong in (
             ("pairs a taxon with itself", first == second),
             ("has a negative limit", (lower < 0) | (upper < 0)),
@@ -51,23 +49,37 @@ def read_limits(path: str | Path, names: Sequence[str]) -> Limits:
         return Limits(first, second, lower, upper)
 
 
-def _columns(head: list[Row], taxa: set[str]) -> tuple[int, list[int], list[int | None]]:
+def _columns(head: list[Row], names: Sequence[str]) -> tuple[int, list[int], list[int | None]]:
     """The row at which the pairs start, the columns of their names, and those of their limits."""
-    for index, (_, cells) in enumerate(head):
-        if len(cells) > 1 and cells[0].replace(" ", "_") in taxa and all(map(is_value, cells[2:])):
+    known = set(names)
+    for index, row in enumerate(head):
+        named = len(row.cells) > 1 and known.issuperset(respell_cells(row.cells[:2], names))
+        if named and all(map(is_value, row.cells[2:])):
             break
-        headings = [cell.lower().replace("_", " ") for cell in cells]
-        sides = [next((k for k, h in enumerate(headings) if re.match(s, h)), None) for s in _SIDES]
-        ends = [k for k, heading in enumerate(headings) if heading and k not in sides][:2]
-        if sides != [None, None] and len(ends) == 2:
-            return index + 1, ends, sides
+        headings = [cell.lower().replace("_", " ").strip("# ") for cell in row.cells]
+        sides = [[k for k, h in enumerate(headings) if re.search(side, h)] for side in _SIDES]
+        others = [k for k in range(len(headings)) if k not in sides[0] + sides[1]]
+        if not any(sides) or len(others) < 2:
+            continue
+        if len(sides[0]) > 1 or len(sides[1]) > 1 or sides[0] == sides[1]:
+            found = listing([row.cells[k] for k in sorted({*sides[0], *sides[1]})])
+            raise InputError(f"cannot tell the limits among {found}; head them lower and upper")
+        below = {k: ["".join(r.cells[k : k + 1]) for r in head[index + 1 :]] for k in others}
+        share = {k: sum(n in known for n in respell_cells(below[k], names)) for k in others}
+        ends = sorted(sorted(others, key=lambda k: (-share[k], not headings[k]))[:2])
+        for k in (k for k in others if k not in ends and headings[k] and not all(sides)):
+            if all(map(is_value, below[k])):
+                raise InputError(
+                    f"no column is headed {'upper' if sides[0] else 'lower'}; "
+                    f"rename {row.cells[k]!r} if it holds those limits, and otherwise remove it"
+                )
+        return index + 1, ends, [side[0] if side else None for side in sides]
     return 0, [0, 1], [2, 3]
 
 
-def _indices(columns: list[list[str]], names: Sequence[str]) -> Ints:
-    given = list(dict.fromkeys(name for column in columns for name in column))
+def _indices(cells: list[str], names: Sequence[str]) -> Ints:
     index = {name: position for position, name in enumerate(names)}
-    spelling = dict(zip(given, respell(given, names), strict=True))
-    if unknown := [name for name in given if spelling[name] not in index]:
+    spelled = respell_cells(cells, names)
+    if unknown := [name for name in dict.fromkeys(spelled) if name not in index]:
         raise InputError(f"names taxa that the input lacks: {listing(unknown)}")
-    return np.array([[index[spelling[name]] for name in column] for column in columns])
+    return np.array([index[name] for name in spelled])

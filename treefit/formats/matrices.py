@@ -2,20 +2,28 @@
 
 import csv
 import io
-from collections.abc import Iterator, Mapping
+import logging
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from treefit.formats.binary import write_binary
+from treefit.formats.extensions import COMPRESSIONS, extension
 from treefit.formats.output import whole_file
 from treefit.formats.readers import read_input, read_unchecked
-from treefit.formats.text import COMPRESSIONS, blaming, create_text, extension
+from treefit.formats.text import blaming, create_text
 from treefit.model.arrays import Floats
 from treefit.model.matrix import DistanceMatrix, make_symmetric
-from treefit.model.newick import quoted
+from treefit.model.names import listing
+from treefit.model.newick import quoted_names
 from treefit.runtime.errors import InputError
+
+log = logging.getLogger(__name__)
+
+#: The characters of a name that PHYLIP's own programs read.
+_PHYLIP_NAME = 10
 
 NEXUS_EXTENSIONS = (".nex", ".nexus", ".nxs")
 
@@ -28,10 +36,15 @@ _FORMATS = {
 }
 
 
-def read_matrix(path: str | Path, format: str | None = None) -> DistanceMatrix:
-    """Read PHYLIP, CSV, TSV, NEXUS, MEGA or the binary form, which is mapped and not copied."""
+def read_matrix(
+    path: str | Path, format: str | None = None, values: str | None = None
+) -> DistanceMatrix:
+    """Read PHYLIP, CSV, TSV, Excel, NEXUS, MEGA or the binary form, which is mapped, not copied.
+
+    `values` says that it holds a `distance`, a `similarity` out of 1 or a `percent` identity.
+    """
     with blaming(path):
-        data = read_input(path, format, prefer_matrix=True).data
+        data = read_input(path, format, prefer_matrix=True, values=values).data
         if not isinstance(data, DistanceMatrix):
             raise InputError("is an alignment, not a distance matrix")
         return data
@@ -76,16 +89,22 @@ def write_matrices(matrices: Mapping[Path, DistanceMatrix]) -> None:
 def matrix_lines(matrix: DistanceMatrix, format: str = "tsv") -> Iterator[str]:
     """A square matrix as `tsv`, `csv`, `phylip` or `nexus` text."""
     if format == "nexus":
-        labels, gap, missing = [quoted(name) + " " for name in matrix.names], " ", "?"
+        labels, gap, missing = [token + " " for token in quoted_names(matrix.names)], " ", "?"
         yield nexus_opening(matrix.names)
         yield f"BEGIN DISTANCES;\nDIMENSIONS NTAX={matrix.taxa};\n"
         yield "FORMAT TRIANGLE=BOTH DIAGONAL LABELS MISSING=?;\nMATRIX\n"
     elif format == "phylip":
-        if awkward := [name for name in matrix.names if "\t" in name or "\n" in name]:
+        if awkward := [name for name in matrix.names if "\t" in name]:
             raise InputError(f"PHYLIP cannot hold the name {awkward[0]!r}; write .tsv instead")
+        if long := [name for name in matrix.names if len(name.encode()) > _PHYLIP_NAME]:
+            log.warning(
+                f"PHYLIP's own programs, such as neighbor, take names of up to {_PHYLIP_NAME} "
+                f"characters and cannot read this matrix, which has {listing(long, 3)}; "
+                "programs that take long names can"
+            )
         # A tab ends the names where they have spaces of their own.
         end = "\t" if any(len(name.split()) > 1 for name in matrix.names) else " "
-        labels, gap, missing = [f"{name:10}{end}" for name in matrix.names], " ", "NA"
+        labels, gap, missing = [name.ljust(_PHYLIP_NAME) + end for name in matrix.names], " ", "NA"
         yield f"{matrix.taxa:5}\n"
     else:
         gap, missing = "," if format == "csv" else "\t", "NA"
@@ -98,9 +117,9 @@ def matrix_lines(matrix: DistanceMatrix, format: str = "tsv") -> Iterator[str]:
         yield ";\nEND;\n"
 
 
-def nexus_opening(names: tuple[str, ...]) -> str:
+def nexus_opening(names: Sequence[str], quote_names: bool = False) -> str:
     """The first line and the TAXA block."""
-    labels = "".join(f"  {quoted(name)}\n" for name in names)
+    labels = "".join(f"  {token}\n" for token in quoted_names(names, quote_names))
     return f"#NEXUS\n\nBEGIN TAXA;\nDIMENSIONS NTAX={len(names)};\nTAXLABELS\n{labels};\nEND;\n\n"
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from treefit.formats import molten
 from treefit.formats.cells import Grid, Row, is_comment
 from treefit.formats.numbers import is_number, is_value, is_zero
+from treefit.formats.similarities import Meaning, meaning_of
 from treefit.formats.triangles import (
     assemble,
     nearest_layout,
@@ -19,7 +20,7 @@ from treefit.formats.triangles import (
 )
 from treefit.model.arrays import Floats
 from treefit.model.matrix import DistanceMatrix
-from treefit.model.names import distinct_names, listing, respell
+from treefit.model.names import distinct_names, listing, respell_cells
 from treefit.runtime.errors import InputError
 
 
@@ -31,33 +32,72 @@ class Header(NamedTuple):
     corner: str = ""
 
 
-def read(lines: Iterable[str], format: str | None) -> tuple[DistanceMatrix, str]:
-    """The matrix, and whether it was a `table` or `molten`, with one pair a line."""
-    grid = Grid(lines)
-    header = find_header(grid.head)
+def read(
+    grid: Grid, format: str | None, values: str | None
+) -> tuple[DistanceMatrix, str, Meaning | None]:
+    """The matrix, whether it was a `table` or `molten`, and what its heading says it holds."""
+    header = None if format == "molten" else find_header(grid)
     if format == "molten" or (format is None and not header and molten.suits(grid.head)):
-        return molten.read(grid), "molten"
-    return _under_header(grid, header) if header else _without_matching_header(grid), "table"
+        matrix, meaning = molten.read(grid, values)
+        return matrix, "molten", meaning
+    matrix = _under_header(grid, header) if header else _without_matching_header(grid)
+    above = takewhile(lambda row: not any(map(is_number, row.cells[1:3])), grid.head)
+    titles = {cell for row in above for cell in row.cells} - set(matrix.names)
+    return matrix, "table", meaning_of(" | ".join(sorted(titles)))
 
 
-def find_header(head: list[Row]) -> Header | None:
-    """The first row that lists the names with which the rows below it open."""
+def _put_names_first(grid: Grid) -> None:
+    """Move the rows' names to the first column, and drop columns of other text."""
+    width = max(len(row.cells) for row in grid.head)
+    start = next(k for k, row in enumerate(grid.head) if 2 * len(row.cells) > width)
+    rows = [grid.head[start], *(row for row in grid.head[start + 1 :] if len(row.cells) > 1)]
+    headings, *below = (row.cells + [""] * (width - len(row.cells)) for row in rows)
+    listed = {heading.casefold() for heading in headings if heading}
+    columns = list(zip(*below, strict=True))
+
+    def lists_names(k: int) -> bool:
+        cells = {cell.casefold() for cell in columns[k]}
+        headed = not is_number(headings[k]) and headings[k].casefold() not in cells
+        return headed and len(cells & listed) == len(below) > 1
+
+    def is_note(k: int) -> bool:
+        cells = list(islice(filter(None, columns[k]), 3))
+        return headings[k].casefold() not in names and bool(cells) and not any(map(is_value, cells))
+
+    if (key := next(filter(lists_names, range(len(columns))), None)) is None:
+        return
+    names = {cell.casefold() for cell in columns[key]}
+    kept = [k for k in range(width) if k != key and not is_note(k)]
+    if key or len(kept) < width - 1:
+        grid.select([key, *kept], start)
+
+
+def find_header(grid: Grid) -> Header | None:
+    """The first row that lists the names of the rows below it, which then open with them."""
+    _put_names_first(grid)
+    head = grid.head
     for index, (_, cells) in enumerate(head[:-1]):
         below = [row.cells for row in head[index + 1 :] if len(row.cells) > 1]
         names = {row[0] for row in below}
         wider = any(len(row) > len(cells) for row in below)
-        listed = set(map(_as_r_column, cells))
-        matches = sum(_as_r_column(name) in listed for name in names)
+        listed = {spelling for cell in cells for spelling in _spellings(cell)}
+        matches = sum(not listed.isdisjoint(_spellings(name)) for name in names)
         pairs = any(not is_value(cell) for row in below for cell in row[1:2])
         enough = 2 * matches > len(below) or (matches and not cells[0])
         if not enough or (is_number(cells[0]) and not wider):
             continue
         if pairs and molten.suits(head):
             return None
-        opens_row = cells[0] in {row.cells[0] for row in head[index + 1 :]}
-        has_corner = not cells[0] or cells[0] in cells[1:] or not opens_row
+        opens_row = cells[0].casefold() in {row.cells[0].casefold() for row in head[index + 1 :]}
+        repeated = cells[0].casefold() in map(str.casefold, cells[1:]) and not wider
+        has_corner = not cells[0] or cells[0] in cells[1:] or repeated or not opens_row
         return Header(cells[has_corner:], index + 1, cells[0] if has_corner else "")
     return None
+
+
+def _spellings(name: str) -> set[str]:
+    """What is left of a name that has been through R or a spreadsheet."""
+    return {_as_r_column(name).casefold(), name.lstrip("0") or name}
 
 
 def _as_r_column(name: str) -> str:
@@ -77,10 +117,11 @@ def _named_rows(grid: Grid, rows: Iterable[Row]) -> tuple[list[str], list[Floats
 
 def _under_header(grid: Grid, header: Header) -> DistanceMatrix:
     require_room(len(header.columns))
-    listed = set(header.columns)
+    listed = {name.casefold() for name in header.columns}
 
     def is_note(row: Row) -> bool:
-        return row.cells[0] not in listed and (len(row.cells) == 1 or not is_value(row.cells[-1]))
+        unlisted = row.cells[0].casefold() not in listed
+        return unlisted and (len(row.cells) == 1 or not is_value(row.cells[-1]))
 
     def is_data(row: Row) -> bool:
         return not is_note(row) or (len(row.cells) > 1 and not is_comment(row))
@@ -89,7 +130,7 @@ def _under_header(grid: Grid, header: Header) -> DistanceMatrix:
     # Where spaces part the cells, a blank corner vanishes and the first name takes its place.
     shifted = header.corner and rows and len(rows[0]) == 1 and len(rows[-1]) > len(header.columns)
     across_top = [header.corner, *header.columns] if shifted else header.columns
-    columns = list(respell(distinct_names(across_top), distinct_names(names)))
+    columns = list(respell_cells(distinct_names(across_top), distinct_names(names)))
     if set(columns) != set(names) and columns == list(map(_as_r_column, names)):
         columns = names
     if columns == names and not (layout := nearest_layout(rows)).lower and len(names) > 2:
@@ -144,9 +185,9 @@ def _without_matching_header(grid: Grid) -> DistanceMatrix:
     if all(map(is_value, names)) and not _are_identifiers(names, rows):
         column = grid.numbers.parse(names, "the first column")
         rows = [np.append(value, row) for value, row in zip(column, rows, strict=True)]
-        if len(rows[0]) < len(rows[-1]) and rows[0][0] != 0:
+        if len(rows[0]) < len(rows[-1]) and not _is_diagonal([row[-1] for row in rows]):
             rows.insert(0, np.empty(0))
-        elif len(rows[0]) > len(rows[-1]) and rows[0][0] != 0:
+        elif len(rows[0]) > len(rows[-1]) and not _is_diagonal([row[0] for row in rows]):
             rows.append(np.empty(0))
         names = above if len(above) == len(rows) else [str(k) for k in range(len(rows))]
     if len({len(row) for row in rows}) == 1 and len(rows[0]) != len(rows):
@@ -157,6 +198,11 @@ def _without_matching_header(grid: Grid) -> DistanceMatrix:
     return assemble(names, rows, nearest_layout(rows))
 
 
+def _is_diagonal(values: list[float]) -> bool:
+    """Whether these ends of a triangle's rows are each taxon against itself."""
+    return set(values) == {0} or (len(values) > 2 and set(values) in ({1}, {100}))
+
+
 def _are_identifiers(column: list[str], rows: list[Floats]) -> bool:
     """Whether a first column of numbers names the rows, and is not the first of the distances."""
     if not all(map(str.isdecimal, column)) or len(set(column)) < len(column):
@@ -165,4 +211,6 @@ def _are_identifiers(column: list[str], rows: list[Floats]) -> bool:
         return False
     counting = all(float(b) == float(a) + 1 for a, b in pairwise(column))
     zeros_last = is_zero(column[0]) and not any(row[-1:].any() for row in rows)
-    return nearest_layout(rows).diagonal or (counting and not zeros_last)
+    lower = len(rows[0]) < len(rows[-1]) and all(map(len, rows))
+    uneven = lower and len({row[-1] for row in rows}) > 1
+    return (nearest_layout(rows).diagonal and not uneven) or (counting and not zeros_last)

@@ -6,7 +6,7 @@ from statistics import mode
 import numpy as np
 
 from treefit.formats.numbers import Numbers
-from treefit.formats.sequences import require_size, with_matches, with_unknowns
+from treefit.formats.sequences import require_size, with_symbols
 from treefit.formats.tokens import comment_end, options
 from treefit.formats.triangles import Layout, assemble, require_room
 from treefit.model.alignment import Alignment, Alphabet
@@ -70,9 +70,9 @@ def _sequences(settings: dict[str, str], entries: Entries, alphabet: Alphabet | 
     names, rows = list(parts), list(map("".join, parts.values()))
     taxa = _declared(settings, ("nseqs", "ntaxa"), len(names))
     require_size(names, list(map(len, rows)), taxa, _declared(settings, ("nsites",), len(rows[0])))
-    rows = with_unknowns(rows, settings.get("indel", ""), settings.get("missing", ""))
-    symbol = (settings.get("identical") or settings.get("matchchar") or ".")[0]
-    return Alignment.from_sequences(names, with_matches(rows, symbol), alphabet)
+    match = settings.get("identical") or settings.get("matchchar", "")
+    plain = with_symbols(rows, settings.get("indel", ""), settings.get("missing", ""), match)
+    return Alignment.from_sequences(names, plain, alphabet)
 
 
 def _distances(settings: dict[str, str], entries: Entries) -> DistanceMatrix:

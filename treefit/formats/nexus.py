@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from itertools import chain, islice
 
 from treefit.formats.nexus_commands import Block, read_blocks, words
+from treefit.formats.nexus_sets import apply_sets
 from treefit.formats.numbers import Numbers
-from treefit.formats.sequences import require_size, with_matches, with_unknowns
+from treefit.formats.sequences import require_size, with_symbols
 from treefit.formats.triangles import Layout, assemble, require_room
 from treefit.model.alignment import Alignment, Alphabet
 from treefit.model.matrix import DistanceMatrix
@@ -24,6 +25,9 @@ _ALPHABETS: dict[str, Alphabet | None] = {
     "protein": "protein",
     "": None,
 }
+_NUMBERED = ("standard", "restriction", "binary")
+_DIGIT = re.compile(r"\d")
+_EQUATION = re.compile(r"(\S)\s*=\s*(\([^()]*\)|\{[^{}]*\}|\S)")
 _SEVERAL_STATES = re.compile(r"\([^()]*\)|\{[^{}]*\}")
 
 
@@ -31,21 +35,31 @@ def read(text: str, alphabet: Alphabet | None, prefer_matrix: bool) -> Alignment
     """The file's one alignment, or its one matrix."""
     blocks = read_blocks(text)
     characters = [block for block in blocks if block.name in ("data", "characters")]
-    molecular = [b for b in characters if b.settings().get("datatype", "") in _ALPHABETS]
+    molecular = [b for b in characters if _datatype(b) in _ALPHABETS]
     distances = [block for block in blocks if block.name == "distances"]
     chosen = (prefer_matrix and distances) or molecular or distances or characters
     if len(chosen) != 1:
         raise InputError(
             f"has {len(chosen) or 'no'} DATA, CHARACTERS or DISTANCES blocks, and needs one"
         )
-    return _distances(chosen[0]) if chosen is distances else _characters(chosen[0], alphabet)
+    if chosen is distances:
+        return _distances(chosen[0])
+    return apply_sets(_characters(chosen[0], alphabet), chosen[0], blocks)
+
+
+def _datatype(block: Block) -> str:
+    """MrBayes' `mixed(DNA:1-9,DNA:10-20)` has the type of its parts, if they have only one."""
+    if mixed := re.search(r"mixed\s*\(([^)]*)\)", block.text("format").lower()):
+        kinds = {_ALPHABETS.get(kind) or kind for kind in re.findall(r"(\w+)\s*:", mixed[1])}
+        return " and ".join(sorted(kinds))
+    return block.settings().get("datatype", "")
 
 
 def _characters(block: Block, alphabet: Alphabet | None) -> Alignment:
     settings = block.settings()
-    datatype = settings.get("datatype", "")
-    if datatype not in _ALPHABETS and alphabet is None:
-        raise InputError(f"holds {datatype} characters, which are neither DNA nor protein")
+    datatype = _datatype(block)
+    if datatype not in (*_ALPHABETS, *_NUMBERED) and alphabet is None:
+        raise InputError(f"holds {datatype} characters; give only DNA, protein or numbered states")
     if settings.get("transpose", "no") != "no":
         raise InputError("holds a transposed matrix; save it with a row for each taxon")
     taxa, sites = block.count("ntax", len(block.labels())), block.count("nchar")
@@ -63,9 +77,14 @@ def _characters(block: Block, alphabet: Alphabet | None) -> Alignment:
         names, parts = _sequential(lines, sites)
     rows = list(map(_sequence, parts))
     require_size(names, list(map(len, rows)), taxa, sites)
-    rows = with_unknowns(rows, settings.get("gap", ""), settings.get("missing", ""))
-    matched = with_matches(rows, settings.get("matchchar", "")[:1] or ".")
-    return Alignment.from_sequences(names, matched, alphabet or _ALPHABETS.get(datatype))
+    equal = {old: _sequence([new]) for old, new in _EQUATION.findall(settings.get("equate", ""))}
+    gap, missing, match = (settings.get(key, "") for key in ("gap", "missing", "matchchar"))
+    if datatype in _NUMBERED and any(map(_DIGIT.search, rows)):
+        alphabet = alphabet or "standard"
+    elif datatype in _NUMBERED and alphabet is None:
+        raise InputError("holds standard characters whose states are letters; give --alphabet")
+    plain = with_symbols(rows, gap, missing, match, equal)
+    return Alignment.from_sequences(names, plain, alphabet or _ALPHABETS.get(datatype))
 
 
 def _sequence(pieces: list[str]) -> str:

@@ -48,10 +48,11 @@ def is_value(cell: str) -> bool:
 class Numbers:
     """Parses one file's numbers. `finish` refuses the file if its decimal mark stayed in doubt."""
 
-    def __init__(self, delimiter: str = " ") -> None:
+    def __init__(self, delimiter: str | None = " ") -> None:
+        """A workbook has no delimiter, and its numbers leave no doubt."""
         # Spreadsheets use semicolons where the comma is the decimal mark.
-        self._usual = "," if delimiter == ";" else "."
-        self._certain: set[str] = set()
+        self.decimal_mark = "," if delimiter == ";" else "."
+        self._certain: set[str] = set() if delimiter else {"."}
         self._first: dict[str, tuple[str, str]] = {}
         self._has_whole = False
 
@@ -91,11 +92,12 @@ class Numbers:
             )
         for mark, (where, cell) in self._first.items():
             # Beside 12, a distance of 1.234 looks like a count, whatever the usual mark is.
-            doubtful = mark != self._usual or (alike and self._has_whole)
+            doubtful = mark != self.decimal_mark or (alike and self._has_whole)
             if doubtful and mark not in self._certain:
+                decimal = cell.replace(mark, self.decimal_mark)
                 raise InputError(
                     f"{where}: {cell!r} may be a decimal or thousands; "
-                    f"write it as {cell.replace(mark, self._usual)}0 or {cell.replace(mark, '')}"
+                    f"write it as {decimal}0 or {cell.replace(mark, '')}"
                 )
 
     def _note(self, mark: str, text: str, where: str) -> None:

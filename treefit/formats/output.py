@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from treefit.formats.extensions import require_extension
 from treefit.runtime.errors import InputError
 
 
@@ -36,6 +37,7 @@ def write_text(text: str, path: str | Path) -> None:
 
 def write_json(data: object, path: str | Path) -> None:
     """Write strict JSON."""
+    require_extension(path, "JSON file")
     write_text(json.dumps(data, indent=2, ensure_ascii=False, allow_nan=False) + "\n", path)
 
 

@@ -16,7 +16,7 @@ from treefit.runtime.errors import InputError
 Rows = list[tuple[str, str]]
 Splitter = Callable[[str], tuple[str, str]]
 
-_SEQUENCE = re.compile(r"[A-Za-z?*!~.-]*")
+_SEQUENCE = re.compile(r"[A-Za-z?*!~.-]*|[0-9?.-]*")
 
 
 def _relaxed(line: str) -> tuple[str, str]:

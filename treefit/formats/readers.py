@@ -4,11 +4,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from treefit.formats import binary, blocks, fasta, matrix_table, mega, nexus, phylip, phylip_matrix
+from treefit.formats.cells import Grid, open_grid
+from treefit.formats.extensions import extension
 from treefit.formats.recognise import ALIGNMENT_FORMATS, recognise
-from treefit.formats.text import blaming, extension, open_text, peek
+from treefit.formats.similarities import Meaning, to_distances
+from treefit.formats.text import blaming, open_text, peek, require_room_for_text
+from treefit.formats.workbooks import is_workbook
 from treefit.model.alignment import Alignment, Alphabet
 from treefit.model.matrix import DistanceMatrix, make_symmetric
-from treefit.runtime.memory import require_memory
 
 
 class Input(NamedTuple):
@@ -16,6 +19,8 @@ class Input(NamedTuple):
 
     data: Alignment | DistanceMatrix
     format: str
+    #: What the file says that a matrix's values are.
+    meaning: Meaning | None = None
 
 
 def read_input(
@@ -23,45 +28,56 @@ def read_input(
     format: str | None = None,
     alphabet: Alphabet | None = None,
     prefer_matrix: bool = False,
+    values: str | None = None,
 ) -> Input:
-    """Read an alignment or a distance matrix, in one pass. A NEXUS file may hold both."""
-    found = read_unchecked(path, format, alphabet, prefer_matrix)
+    """Read an alignment or a distance matrix, in one pass. A NEXUS file may hold both.
+
+    `values` says that a matrix holds a `distance`, a `similarity` out of 1 or a `percent` identity.
+    """
+    found = read_unchecked(path, format, alphabet, prefer_matrix, values)
     if isinstance(found.data, DistanceMatrix) and found.format != "binary":
         with blaming(path):
+            to_distances(found.data, values, found.meaning)
             make_symmetric(found.data.values, found.data.names)
     return found
 
 
 def read_unchecked(
-    path: str | Path, format: str | None, alphabet: Alphabet | None, prefer_matrix: bool
+    path: str | Path,
+    format: str | None,
+    alphabet: Alphabet | None,
+    prefer_matrix: bool,
+    values: str | None = None,
 ) -> Input:
     """The same, with a matrix as the file gives it: maybe half empty, and maybe no distances."""
     if format == "binary" or binary.is_binary(path):
         return Input(binary.read_binary(path), "binary")
+    if is_workbook(path):
+        with open_grid(path) as grid:
+            return Input(*matrix_table.read(grid, format, values))
     with open_text(path) as stream:
         head, lines = peek(stream)
         name = recognise(head, format)
         if format is None and name == "fasta" and extension(path) == ".a3m":
             name = "a3m"
         if name in ALIGNMENT_FORMATS and Path(path).is_file():
-            size = Path(path).stat().st_size
-            require_memory(
-                2 * size, "reading it", "keep its variable sites and give --constant-sites"
-            )
+            require_room_for_text(Path(path).stat().st_size)
         match name:
-            case "fasta" | "a2m" | "a3m":
+            case "fasta" | "a2m" | "a3m" | "xmfa":
                 return Input(*fasta.read(lines, name, alphabet))
             case "clustal" | "stockholm":
                 return Input(blocks.read(lines, name, alphabet), name)
             case "nexus" | "nexus-dist":
                 data = nexus.read("".join(lines), alphabet, prefer_matrix or name != "nexus")
-                return Input(data, "nexus" if isinstance(data, Alignment) else "nexus-dist")
+                name = "nexus" if isinstance(data, Alignment) else "nexus-dist"
+                return Input(data, name, "distance")
             case "mega" | "mega-dist":
                 data = mega.read("".join(lines), alphabet, name != "mega")
-                return Input(data, "mega" if isinstance(data, Alignment) else "mega-dist")
+                name = "mega" if isinstance(data, Alignment) else "mega-dist"
+                return Input(data, name, "distance")
             case "phylip-dist":
                 return Input(phylip_matrix.read(lines), name)
             case "table" | "molten":
-                return Input(*matrix_table.read(lines, format and name))
+                return Input(*matrix_table.read(Grid.of_text(lines), format and name, values))
             case _:
                 return Input(phylip.read(lines, name, alphabet), name)

@@ -1,12 +1,14 @@
 """What the alignment readers share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treefit.model.alignment import require_aligned
 from treefit.runtime.errors import InputError
+
+_CASES = (str.lower, str.upper)
 
 
 def code_points(row: str) -> NDArray[np.uint32]:
@@ -25,11 +27,20 @@ def with_matches(rows: Sequence[str], symbol: str = ".") -> Iterator[str]:
             yield row
 
 
-def with_unknowns(rows: Sequence[str], gap: str, missing: str) -> list[str]:
-    """Put the usual symbols for the ones that a file declares."""
-    usual = {gap[:1]: "-", missing[:1]: "?"}
-    table = str.maketrans({old: new for old, new in usual.items() if old not in ("", "-", "?")})
-    return [row.translate(table) if table else row for row in rows]
+def with_symbols(
+    rows: Sequence[str], gap: str, missing: str, match: str, equal: Mapping[str, str] | None = None
+) -> Iterator[str]:
+    """Put the usual symbols for the ones that a file declares, or `equal` to others."""
+    gap, missing, match = gap[:1], missing[:1], match[:1]
+    if match and match in (gap, missing):
+        raise InputError(f"declares {match!r} both as the match symbol and as a gap or missing")
+    if match and match != "." and match in rows[0]:
+        raise InputError(f"the first row has the match symbol {match!r}, with nothing to match")
+    usual = {**(equal or {}), gap: "-", missing: "?"}
+    changed = {old: new for old, new in usual.items() if old not in ("", "-", "?")}
+    table = str.maketrans({case(old): changed[old] for old in changed for case in _CASES})
+    matched = rows if not match and "." in usual else with_matches(rows, match or ".")
+    return (row.translate(table) if table else row for row in matched)
 
 
 def require_size(names: Sequence[str], lengths: Sequence[int], taxa: int, sites: int) -> None:

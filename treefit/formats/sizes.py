@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from treefit.formats import binary, matrix_table, phylip, phylip_matrix
-from treefit.formats.cells import Grid, is_comment
+from treefit.formats.cells import Grid, is_comment, open_grid
+from treefit.formats.extensions import extension
 from treefit.formats.points import map_array, text_layout
-from treefit.formats.readers import read_input
+from treefit.formats.readers import read_unchecked
 from treefit.formats.recognise import recognise
-from treefit.formats.text import blaming, extension, open_text, peek
+from treefit.formats.text import blaming, open_text, peek
+from treefit.formats.workbooks import is_workbook
 from treefit.model.alignment import Alignment
 
 
@@ -29,12 +31,12 @@ def input_size(path: str | Path, format: str | None = None, points: bool = False
     with blaming(path):
         if points:
             return _of_points(path)
-        if not binary.is_binary(path):
-            with open_text(path) as stream:
+        if not binary.is_binary(path) and not is_workbook(path):
+            with open_text(path, streamed=True) as stream:
                 head, lines = peek(stream)
                 if size := _from_opening(recognise(head, format), head, lines):
                     return size
-        data = read_input(path, format).data
+        data = read_unchecked(path, format, None, False, "distance").data
     if isinstance(data, Alignment):
         return Size("alignment", data.taxa, data.sites)
     return Size("matrix", data.taxa, 0)
@@ -46,6 +48,8 @@ def _from_opening(format: str, head: list[str], lines: Iterator[str]) -> Size | 
         for line in lines:
             if line.lstrip().startswith(">"):
                 taxa += 1
+            elif line.startswith("="):
+                return None  # It is XMFA.
             elif taxa <= 2:
                 sites[taxa] += len("".join(line.split()))
         # A3M has rows of unequal length, and may open with rows of annotation.
@@ -55,7 +59,7 @@ def _from_opening(format: str, head: list[str], lines: Iterator[str]) -> Size | 
         return Size("matrix", phylip_matrix.read_header(head[0]), 0)
     if format.startswith(("phylip", "paml")):
         return Size("alignment", *phylip.read_header(head[0]))
-    if format == "table" and (header := matrix_table.find_header(Grid(lines).head)):
+    if format == "table" and (header := matrix_table.find_header(Grid.of_text(lines))):
         return Size("matrix", len(header.columns), 0)
     return None
 
@@ -63,7 +67,6 @@ def _from_opening(format: str, head: list[str], lines: Iterator[str]) -> Size | 
 def _of_points(path: str | Path) -> Size:
     if extension(path) == ".npy":
         return Size("points", *map_array(path).shape)
-    with open_text(path) as stream:
-        grid = Grid(stream)
-        start, named, width = text_layout(grid.head)
+    with open_grid(path, streamed=True) as grid:
+        start, named, width = text_layout(grid)
         return Size("points", sum(not is_comment(row) for row in grid.rows(start)), width - named)

@@ -4,13 +4,16 @@ import csv
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import median_low
 
-from treefit.formats.cells import Grid, Row, is_comment
+from treefit.formats.cells import Grid, Row, is_comment, open_grid
+from treefit.formats.extensions import extension, require_extension
 from treefit.formats.numbers import is_number
-from treefit.formats.text import create_text, extension, open_text
+from treefit.formats.text import create_text
+from treefit.formats.workbooks import write_cells
 from treefit.model.names import listing
 from treefit.runtime.errors import InputError
 
@@ -19,9 +22,8 @@ _FORMULA = re.compile(r"'*\s*[-=+@]")
 
 
 def read_table(path: str | Path) -> list[dict[str, str]]:
-    """The rows of a TSV or CSV file, by column name. Titles above the header are skipped."""
-    with open_text(path) as stream:
-        grid = Grid(stream, spaces=False)
+    """The rows of a table, by column name. Titles above the header are skipped."""
+    with open_grid(path, spaces=False) as grid:
         start = header_row(grid.head)
         return [cells for _, cells in records(grid, start)]
 
@@ -40,7 +42,7 @@ def records(
 ) -> list[tuple[Row, dict[str, str]]]:
     """Each row under `head[start]`, with its cells by `key(heading)`."""
     columns = [key(_unguarded(cell)) for cell in grid.head[start].cells]
-    if repeated := sorted({name for name in columns if name and columns.count(name) > 1}):
+    if repeated := sorted(name for name, count in Counter(columns).items() if name and count > 1):
         raise InputError(f"the header has {listing(repeated)} twice")
     found = []
     for row in grid.rows(start + 1):
@@ -61,25 +63,38 @@ def table_text(
     delimiter: str = "\t",
 ) -> str:
     """None and NaN are written NA. Text that looks like a formula gets a leading quote."""
-    rows, text = list(rows), io.StringIO()
-    columns = columns or list(dict.fromkeys(key for row in rows for key in row))
+    text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    writer.writerow(map(_cell, columns))
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    writer.writerows(map(_guarded, row) for row in _cells(rows, columns))
     return text.getvalue()
 
 
 def write_table(
     rows: Iterable[Mapping[str, object]], path: str | Path, columns: Sequence[str] | None = None
 ) -> None:
-    """Write CSV if the extension says so, and otherwise TSV."""
+    """Write CSV or an Excel workbook if the extension says so, and otherwise TSV."""
+    require_extension(path, "table")
+    if extension(path) == ".xlsx":
+        write_cells(_cells(rows, columns), path)
+        return
     with create_text(path) as stream:
         stream.write(table_text(rows, columns, "," if extension(path) == ".csv" else "\t"))
 
 
-def _cell(value: object) -> str:
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return "NA"
+def _cells(
+    rows: Iterable[Mapping[str, object]], columns: Sequence[str] | None
+) -> list[Sequence[object]]:
+    """The header and the rows."""
+
+    def shown(value: object) -> object:
+        return "NA" if value is None or (isinstance(value, float) and math.isnan(value)) else value
+
+    rows = list(rows)
+    columns = columns or list(dict.fromkeys(key for row in rows for key in row))
+    return [columns, *([shown(row.get(column)) for column in columns] for row in rows)]
+
+
+def _guarded(value: object) -> str:
     text = str(value)
     return f"'{text}" if _FORMULA.match(text) and not is_number(text) else text
 

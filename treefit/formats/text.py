@@ -1,24 +1,31 @@
 """Opening users' files, and naming the file in whatever goes wrong with it."""
 
 import csv
+import io
 import lzma
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, repeat
+from json import detect_encoding
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from xopen import xopen
 
+from treefit.formats.extensions import extension as extension
 from treefit.formats.output import whole_file
 from treefit.runtime.errors import InputError
+from treefit.runtime.memory import require_memory
 
-COMPRESSIONS = (".gz", ".bz2", ".xz")
 HEAD_LINES = 40
 
-_NOT_TEXT = "is not UTF-8 text; save it as plain text or CSV, in UTF-8"
+_NOT_TEXT = "is not UTF-8 or UTF-16 text; save it as plain text or CSV, in UTF-8"
+_CHUNK = 2**18
+
+#: A compressed file or a pipe is held against the memory each time it has given this many bytes.
+_CHECK_EVERY = 2**25
 
 
 @contextmanager
@@ -31,8 +38,10 @@ def blaming(path: str | Path) -> Iterator[None]:
         if str(error).startswith(f"{label}: "):
             raise
         raise type(error)(f"{label}: {error}") from None
-    except UnicodeDecodeError:
+    except UnicodeError:
         raise InputError(f"{label}: {_NOT_TEXT}") from None
+    except MemoryError:
+        raise InputError(f"{label}: needs more memory than this process may have") from None
     except (OSError, EOFError, csv.Error, lzma.LZMAError, zlib.error) as error:
         raise InputError(
             f"{label}: cannot read: {getattr(error, 'strerror', 0) or error}"
@@ -40,27 +49,79 @@ def blaming(path: str | Path) -> Iterator[None]:
 
 
 @contextmanager
-def open_text(path: str | Path) -> Iterator[IO[str]]:
-    """Read UTF-8, compressed or not. `-` is standard input."""
+def open_text(path: str | Path, streamed: bool = False) -> Iterator[IO[str]]:
+    """Read UTF-8 or UTF-16, compressed or not. `-` is standard input.
+
+    Text that expands past the memory is refused. A caller that keeps no lines says `streamed`,
+    and then only a single line can be too large.
+    """
     source = sys.stdin.buffer if str(path) == "-" else path
-    with blaming(path), xopen(source, "rt", encoding="utf-8-sig", threads=0) as stream:
-        yield stream
+    with blaming(path), xopen(source, "rb", threads=0) as expanded:
+        data = io.BufferedReader(_Metered(expanded, Path(path), streamed), _CHUNK)
+        yield io.TextIOWrapper(data, detect_encoding(data.peek(4)))
+
+
+def require_room_for_text(size: int) -> None:
+    """Refuse text that cannot be held along with what is made of it."""
+    way_out = "of an alignment, keep the variable sites and give --constant-sites"
+    require_memory(2 * size, "reading it", way_out)
+
+
+class _Metered(io.RawIOBase):
+    """A file's expanded bytes, which stop with a refusal before they fill the memory."""
+
+    def __init__(self, expanded: Any, path: Path, streamed: bool) -> None:
+        self._expanded, self._path, self._streamed = expanded, path, streamed
+        self._stored = path.stat().st_size if path.is_file() else 0
+        self._held, self._next_check = 0, self._stored + _CHECK_EVERY
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        chunk = self._expanded.read(len(buffer))
+        buffer[: len(chunk)] = chunk
+        self._held = 0 if self._streamed and b"\n" in chunk else self._held + len(chunk)
+        if self._held > self._next_check:
+            self._next_check += _CHECK_EVERY
+            self._require_room(self._held)
+            if self._stored:
+                self._measure()
+        return len(chunk)
+
+    def _measure(self) -> None:
+        """Expand the whole file once and keep nothing, which is far quicker than parsing it."""
+        self._stored = size = 0
+        with xopen(self._path, "rb", threads=0) as expanded:
+            while chunk := expanded.read(_CHECK_EVERY):
+                size = 0 if self._streamed and b"\n" in chunk else size + len(chunk)
+                self._require_room(size)
+
+    @staticmethod
+    def _require_room(size: int) -> None:
+        try:
+            require_room_for_text(size)
+        except InputError as error:
+            raise type(error)(f"expands to over {size / 1e9:,.1f} GB, and {error}") from None
 
 
 def peek(lines: Iterable[str]) -> tuple[list[str], Iterator[str]]:
     """The first lines that are not blank, and all the lines again. A pipe can be read only once."""
-    taken, head, rest = [], [], iter(lines)
+    taken, head, blanks, rest = list[Iterable[str]](), [], 0, iter(lines)
     for line in rest:
-        taken.append(line)
-        if line.strip():
-            head.append(line)
+        if line.isspace() or not line:
+            blanks += 1
+            continue
+        taken += repeat("\n", blanks), [line]
+        head.append(line)
+        blanks = 0
         if len(head) == HEAD_LINES:
             break
     if not head:
         raise InputError("is empty")
     if "\0" in head[0]:
         raise InputError(_NOT_TEXT)
-    return head, chain(taken, rest)
+    return head, chain(*taken, rest)
 
 
 @contextmanager
@@ -71,9 +132,3 @@ def create_text(path: str | Path) -> Iterator[IO[str]]:
         xopen(scratch, "wt", encoding="utf-8", newline="\n", threads=0) as stream,
     ):
         yield stream
-
-
-def extension(path: str | Path) -> str:
-    """The suffix that names the format: `.tsv` for `a.TSV.gz`."""
-    path = Path(str(path).lower())
-    return (path.with_suffix("") if path.suffix in COMPRESSIONS else path).suffix

@@ -1,26 +1,48 @@
 """Aligned sequences."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from string import ascii_uppercase
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from string import ascii_uppercase, digits
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from treefit.model.arrays import Ints
-from treefit.model.names import distinct_names, names_from_titles
+from treefit.model.arrays import Bools, Ints
+from treefit.model.names import distinct_names, names_from_titles, respell
 from treefit.runtime.errors import InputError
 
-Alphabet = Literal["dna", "protein"]
+#: `standard` is NEXUS's word for characters with numbered states, such as 0 and 1.
+Alphabet = Literal["dna", "protein", "standard"]
 
 #: The states in the order of their codes. Purines come first, so that one bit marks them.
-STATES = {"dna": "AGCT", "protein": "ARNDCQEGHILKMFPSTWYV"}
+STATES = {"dna": "AGCT", "protein": "ARNDCQEGHILKMFPSTWYV", "standard": digits + "ABCDEFGHIJ"}
 
-_ALLOWED = (ascii_uppercase + "-?*!").encode()
+_MOLECULAR = (ascii_uppercase + "-?*!").encode()
+_NUMBERED = (digits + "-?").encode()
 _GAPS = bytes.maketrans(b".~", b"--")
 _CELLS_PER_PASS = 2**18
+_DENDROPY_TYPES: dict[str, Alphabet | None] = {
+    **dict.fromkeys(("dna", "rna", "nucleotide"), "dna"),
+    **dict.fromkeys(("standard", "restriction", "infinite"), None),
+    "protein": "protein",
+}
+
+
+class Positions(NamedTuple):
+    """Where each column lies in the genome, or in the file, that it was taken from."""
+
+    #: The names of the contigs. Columns of a file lie on one, whose name is blank.
+    contigs: tuple[str, ...]
+    #: For each column, the index of its contig and its place there, from 1.
+    contig: Ints
+    place: Ints
+
+    def label(self, column: int) -> str:
+        """`1234`, or `chr2:1234` where there are several contigs."""
+        contig = f"{self.contigs[self.contig[column]]}:" if len(self.contigs) > 1 else ""
+        return f"{contig}{self.place[column]}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +52,10 @@ class Alignment:
     names: tuple[str, ...]
     characters: NDArray[np.uint8]
     alphabet: Alphabet
+    #: Named sets of columns, such as genes. No two share a column.
+    loci: Mapping[str, Ints] = field(default_factory=dict)
+    #: None if the columns are those of the file.
+    positions: Positions | None = None
 
     @classmethod
     def from_sequences(
@@ -37,16 +63,20 @@ class Alignment:
     ) -> "Alignment":
         """Check and normalise rows of text, in linear time. The alphabet is recognised."""
         if alphabet is not None and alphabet not in STATES:
-            raise InputError(f"the alphabet is dna or protein, not {alphabet!r}")
+            raise InputError(f"the alphabet is dna, protein or standard, not {alphabet!r}")
         names = distinct_names(names)
         cells, lengths = bytearray(), []
+        allowed = STATES["standard"].encode() + b"-?" if alphabet == "standard" else _MOLECULAR
         for name, sequence in zip(names, sequences, strict=True):
             row = sequence.encode("ascii", "replace").upper().translate(_GAPS)
-            if not sequence.isascii() or row.translate(None, _ALLOWED):
-                site = next(k for k, c in enumerate(sequence) if c > "~" or row[k] not in _ALLOWED)
+            foreign = row.translate(None, allowed)
+            if foreign and not (alphabet or row.translate(None, _NUMBERED) or cells.strip(b"-?")):
+                alphabet, allowed, foreign = "standard", _NUMBERED, b""
+            if foreign or not sequence.isascii():
+                site = next(k for k, c in enumerate(sequence) if c > "~" or row[k] not in allowed)
+                fault = "no numbered state" if alphabet == "standard" else "neither DNA nor protein"
                 raise InputError(
-                    f"{name!r} has {sequence[site]!r} at site {site + 1}, "
-                    "which is neither DNA nor protein"
+                    f"{name!r} has {sequence[site]!r} at site {site + 1}, which is {fault}"
                 )
             cells += row
             lengths.append(len(row))
@@ -75,6 +105,17 @@ class Alignment:
             names = names_from_titles([n if n.startswith(i) else f"{i} {n}" for i, n in pairs])
         return cls.from_sequences(names, rows, alphabet)
 
+    @classmethod
+    def from_dendropy(cls, matrix: Any, alphabet: Alphabet | None = None) -> "Alignment":
+        """Convert a DendroPy character matrix. Its character subsets become loci."""
+        if matrix.data_type not in _DENDROPY_TYPES:
+            raise InputError(f"a matrix of {matrix.data_type} characters is no alignment")
+        rows = ("".join(state.symbol or "?" for state in matrix[taxon]) for taxon in matrix)
+        names = [taxon.label for taxon in matrix]
+        alignment = cls.from_sequences(names, rows, alphabet or _DENDROPY_TYPES[matrix.data_type])
+        subsets = matrix.character_subsets.items()
+        return alignment.with_loci({name: sorted(s.character_indices) for name, s in subsets})
+
     @property
     def taxa(self) -> int:
         return len(self.names)
@@ -82,6 +123,65 @@ class Alignment:
     @property
     def sites(self) -> int:
         return int(self.characters.shape[1])
+
+    def of_taxa(self, rows: Ints | Bools) -> "Alignment":
+        """Only these rows."""
+        names = tuple(self.names[row] for row in np.arange(self.taxa)[rows])
+        return replace(self, names=names, characters=self.characters[rows])
+
+    def of_sites(self, kept: Bools) -> "Alignment":
+        """Only the columns that are marked. They keep their loci and positions."""
+        whole = np.arange(1, self.sites + 1)
+        contigs, contig, place = self.positions or Positions(("",), np.zeros_like(whole), whole)
+        renumbered = np.cumsum(kept) - 1
+        loci = {name: renumbered[columns[kept[columns]]] for name, columns in self.loci.items()}
+        return replace(
+            self,
+            characters=self.characters.compress(kept, axis=1),
+            loci={name: columns for name, columns in loci.items() if len(columns)},
+            positions=Positions(contigs, contig[kept], place[kept]),
+        )
+
+    def with_loci(self, sets: Mapping[str, Sequence[int] | Ints]) -> "Alignment":
+        """Take as loci those of these sets of columns that share none.
+
+        Files list genes beside their codon positions and beside unions of genes. So unbroken runs
+        come first, and of those the shorter. A set of every column is no locus.
+        """
+        given = {name: np.unique(np.asarray(sets[name], dtype=np.int64)) for name in sets}
+        given = {name: c for name, c in given.items() if 0 < len(c) < self.sites}
+        taken, chosen = np.zeros(self.sites, dtype=bool), set()
+        for name in sorted(given, key=lambda n: (np.ptp(given[n]) >= len(given[n]), len(given[n]))):
+            if not taken[given[name]].any():
+                taken[given[name]] = True
+                chosen.add(name)
+        return replace(self, loci={name: given[name] for name in given if name in chosen})
+
+    def locus(self, name: str) -> "Alignment":
+        """One locus, without the taxa that have only gaps or unknown sites there."""
+        characters = self.characters.take(self.loci[name], axis=1)
+        present = np.isin(characters, list(STATES[self.alphabet].encode())).any(axis=1)
+        return Alignment(self.names, characters, self.alphabet).of_taxa(present)
+
+
+def concatenate(parts: Mapping[str, Alignment]) -> Alignment:
+    """Join alignments end to end, each as a locus of its name. A taxon that one lacks has `?`."""
+    if not parts:
+        raise InputError("there are no alignments to join")
+    examples = {part.alphabet: name for name, part in parts.items()}
+    if len(examples) > 1:
+        kinds = " and ".join(f"{name!r} is {alphabet}" for alphabet, name in examples.items())
+        raise InputError(f"only alignments of one alphabet can be joined, but {kinds}")
+    index, rows = dict[str, int](), []
+    for part in parts.values():
+        names = respell(part.names, list(index))
+        rows.append([index.setdefault(name, len(index)) for name in names])
+    ends = np.cumsum([part.sites for part in parts.values()]).tolist()
+    characters, loci = np.full((len(index), ends[-1]), ord("?"), dtype=np.uint8), {}
+    for (name, part), present, end in zip(parts.items(), rows, ends, strict=True):
+        characters[present, end - part.sites : end] = part.characters
+        loci[name] = np.arange(end - part.sites, end)
+    return Alignment(tuple(index), characters, next(iter(examples)), loci)
 
 
 def require_aligned(names: Sequence[str], lengths: Sequence[int]) -> None:

@@ -116,8 +116,9 @@ def tiles(taxa: int) -> Iterator[tuple[slice, slice]]:
 def make_symmetric(values: Floats, names: Sequence[str]) -> None:
     """Refuse what is not a distance matrix, and even out rounding, in place.
 
-    A pair that is given on one side only takes that value.
+    A pair that is given on one side only takes that value, as it does opposite a triangle of zeros.
     """
+    drop_zero_triangle(values)
     largest = max(row[np.isfinite(row)].max(initial=0) for row in values)
     noise = _NOISE * largest
     _check_diagonal(values, names, noise)
@@ -149,6 +150,15 @@ def make_symmetric(values: Floats, names: Sequence[str]) -> None:
         )
 
 
+def drop_zero_triangle(values: Floats) -> None:
+    """Mark as unknown a triangle of zeros that only fills the square, as `numpy.tril` leaves it."""
+    for side in values, values.T:
+        if not any(row[:k].any() for k, row in enumerate(side)):
+            for k, row in enumerate(side):
+                row[:k][~np.isnan(side[:k, k])] = np.nan
+            return
+
+
 def _check_diagonal(values: Floats, names: Sequence[str], noise: float) -> None:
     diagonal = np.abs(np.nan_to_num(values.diagonal()))
     worst = int(diagonal.argmax())
@@ -158,7 +168,8 @@ def _check_diagonal(values: Floats, names: Sequence[str], noise: float) -> None:
         if np.allclose(diagonal, top, rtol=0.01, atol=0):
             raise InputError(
                 f"the diagonal is {top}, so these are similarities; "
-                f"give distances, such as {top} minus each value"
+                f"give --values {'similarity' if top == 1 else 'percent'}, "
+                f"or distances such as {top} minus each value"
             )
     raise InputError(f"{names[worst]!r} to itself is {values[worst, worst]:g}, and must be 0")
 
