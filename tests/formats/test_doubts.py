@@ -54,6 +54,10 @@ def test_the_right_column_is_read_as_what_it_is(saved, text, values):
     assert (matrix.names, matrix.condensed().tolist()) == (("ant", "bee", "cat", "dog"), DISTANCES)
 
 
+def test_spellings_that_look_the_same_are_one_taxon(saved):
+    assert read_matrix(saved("é 1,b,1\ne\u0301\xa01,c,2\nb,c,3\n")).names == ("é 1", "b", "c")
+
+
 def test_identities_are_averaged_over_directions_and_zero_is_too_far(saved):
     text = "q,r,ANI\na,b,97\nb,a,98\na,c,0\nc,a,0\nb,c,80\nc,b,0\n"
     assert read_matrix(saved(text)).condensed().tolist() == [0.025, np.inf, 0.2]
@@ -137,6 +141,7 @@ def test_an_array_may_be_a_triangle_among_zeros():
     "text",
     [
         "PatientID,x,y\n1001,1,2\n1002,3,4\n",
+        "id,x,site,y\n1001,1,Oslo,2\n1002,3,Lima,4\n",
         "x,y,Sample no.\n1,2,1001\n3,4,1002\n",
         ",patient_id,x,y\n0,1001,1,2\n1,1002,3,4\n",
     ],
@@ -177,9 +182,9 @@ def test_a_stray_quote_between_commas_is_named(saved):
 
 
 def test_metadata_meets_names_that_a_spreadsheet_changed(saved, caplog):
-    text = "id;ct\n7;20,5\n7;20,5\n1,1;\nab;3\n9;4\n"
+    text = ";;Results\nid;ct;x\n7;20,5\n7;20,5\n1,1;\nab;3\n9;4\n"
     found = read_metadata(saved(text), ["007", "AB", "09", "009", "x"])
-    assert found == {"ct": {"007": "20.5", "AB": "3"}}
+    assert found == {"ct": {"007": "20.5", "AB": "3"}, "x": {}}
     assert "taking '7', 'ab' for the taxa '007', 'AB'" in caplog.text
     assert "no row for 3 of 5 taxa: '09', '009', 'x'" in caplog.text
 

@@ -27,7 +27,8 @@ def read_limits(path: str | Path, names: Sequence[str]) -> Limits:
         if not rows:
             raise InputError("lists no limits")
         for row in rows:
-            if len(row.cells) <= max(ends) or (not start and len(row.cells) > 4):
+            unnamed = len(row.cells) <= max(ends) or not all(row.cells[k] for k in ends)
+            if unnamed or (not start and len(row.cells) > 4):
                 raise InputError(f"{row.where} must have two names, a lower and an upper limit")
             if grid.spaced and len(row.cells) <= max(k for k in sides if k is not None):
                 raise InputError(f"{row.where} lacks a limit; between spaces, write NA for none")

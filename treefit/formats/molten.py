@@ -5,6 +5,7 @@ from array import array
 from difflib import SequenceMatcher
 from itertools import islice
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from treefit.formats.cells import Grid, Row, is_comment
 from treefit.formats.numbers import is_missing, is_number, is_value, is_zero
 from treefit.formats.similarities import Meaning, meaning_of
 from treefit.formats.triangles import unknown_square
-from treefit.model.arrays import Bools
+from treefit.model.arrays import Bools, Ints
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.names import listing
 from treefit.runtime.errors import InputError
@@ -156,7 +157,8 @@ def read(grid: Grid, values: str | None) -> tuple[DistanceMatrix, Meaning | None
         parts.append(grid.values(batch, columns.value, columns.value + 1).ravel())
     meaning = values or columns.meaning
     grid.numbers.finish(alike=meaning in (None, "distance"))
-    names, (first, second) = list(index), np.array(ends).reshape(-1, 2).T
+    names, taxon = _merged(list(index))
+    first, second = taxon[np.array(ends)].reshape(-1, 2).T
     given = np.concatenate(parts)
     numeric = np.array([is_number(name) for name in names], dtype=bool)
     if len(first) > 1 and numeric[second].all() and not numeric[first].any():
@@ -175,6 +177,14 @@ def read(grid: Grid, values: str | None) -> tuple[DistanceMatrix, Meaning | None
                 f"as {square[first[k], second[k]]:g} and {given[k]:g}"
             )
     return DistanceMatrix.trusted(square, names), columns.meaning
+
+
+def _merged(spellings: list[str]) -> tuple[list[str], Ints]:
+    """The names, and each spelling's index there. Spellings that look the same are one name."""
+    looks = [normalize("NFC", spelling).replace("\xa0", " ") for spelling in spellings]
+    names = dict(zip(looks[::-1], spellings[::-1], strict=True))
+    index = {look: k for k, look in enumerate(dict.fromkeys(looks))}
+    return [names[look] for look in index], np.array([index[k] for k in looks], dtype=np.int64)
 
 
 def _refuse_misspelt(names: list[str], listed: Bools) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 from fastnumbers import try_array
@@ -74,7 +75,7 @@ class Numbers:
         def irregular(cell: str) -> float:
             if is_missing(cell):
                 return np.nan
-            if _NUMBER.fullmatch(ungrouped := _GROUPING.sub("", cell)):
+            if _NUMBER.fullmatch(ungrouped := _GROUPING.sub("", normalize("NFKC", cell))):
                 return float(ungrouped.replace("\u2212", "-"))
             shown = cells[plain.index(cell)]
             hint = "; leave out marks of thousands" if re.fullmatch(r"[\d.]+", cell) else ""

@@ -14,7 +14,7 @@ from treefit.formats.extensions import extension
 from treefit.formats.numbers import is_number, is_value
 from treefit.formats.text import blaming
 from treefit.model.arrays import Floats
-from treefit.model.names import distinct_names
+from treefit.model.names import distinct_names, listing
 from treefit.runtime.errors import InputError
 from treefit.runtime.memory import require_memory
 
@@ -111,26 +111,37 @@ def _heads_names(heading: str) -> bool:
 
 
 def _put_names_first(grid: Grid) -> None:
-    """Move a column of names to the front, and drop any further ones."""
+    """Move a column of names to the front, and drop further ones and those of other text."""
     width = len(grid.head[-1].cells)
     start = next(k for k, row in enumerate(grid.head) if len(row.cells) >= width)
     headings, last = grid.head[start].cells, grid.head[-1].cells
-    if any(map(is_number, headings)) or len(headings) != width or start == len(grid.head) - 1:
+    if (
+        width < 2
+        or any(map(is_number, headings))
+        or len(headings) != width
+        or start == len(grid.head) - 1
+    ):
         return
+
+    def column(k: int) -> list[str]:
+        return [cell for row in grid.head[start + 1 :] for cell in row.cells[k : k + 1] if cell]
 
     def holds_names(k: int) -> bool:
         if not k:
             return _heads_names(headings[k]) or not is_value(last[k])
-        cells = [cell for row in grid.head[start + 1 :] for cell in row.cells[k : k + 1]]
+        cells = column(k)
         # Headings such as `refractive index` stand over measurements.
         fitting = all(cell.isdecimal() or not is_value(cell) for cell in cells)
         distinct = len(set(cells)) == len(cells)
         return bool(_NAME_HEADING.fullmatch(_words(headings[k]))) and fitting and distinct
 
     named = list(filter(holds_names, range(width)))
-    if named not in ([], [0]):
-        key = next((k for k in named if headings[k]), 0)
-        grid.select([key, *(k for k in range(width) if k not in named)], start)
+    key = [k for k in named if headings[k]][:1] or named[:1]
+    text = (k for k in range(1, width) if not any(map(is_value, column(k))))
+    if dropped := sorted({*named, *text} - {*key}):
+        log.info(f"not taken as coordinates: {listing([headings[k] for k in dropped])}")
+    if dropped or any(key):
+        grid.select([*key, *(k for k in range(width) if k not in (*key, *dropped))], start)
 
 
 def _refuse_identifiers(points: Floats, heading: str | None) -> None:

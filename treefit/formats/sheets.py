@@ -2,6 +2,7 @@
 
 import logging
 import os
+import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -75,6 +76,7 @@ def read_metadata(path: str | Path, names: Sequence[str]) -> dict[str, dict[str,
             commas = grid.numbers.decimal_mark == "," and all(map(is_value, cells))
             for (row, _), name, cell in zip(rows, taxa, cells, strict=True):
                 cell = cell.replace(",", ".") if commas and "." not in cell else cell
+                cell = unicodedata.normalize("NFC", cell)
                 if name in known and cell and values.setdefault(name, cell) != cell:
                     raise InputError(
                         f"{name!r} has two rows, whose {column} is {values[name]!r} and, "

@@ -29,9 +29,13 @@ def read_table(path: str | Path) -> list[dict[str, str]]:
 
 
 def header_row(head: list[Row]) -> int:
-    """The first row that is as wide as the rows under it."""
+    """The first row that is as wide as the rows under it, and is no sparse row of group names."""
     for index, row in enumerate(head):
         widths = [len(later.cells) for later in head[index + 1 :]] or [0]
+        below = head[index + 1].cells if head[index + 1 :] else [""]
+        sparse = 2 * sum(map(bool, row.cells)) <= len(below) > 2
+        if sparse and all(below) and not any(map(is_number, below)):
+            continue
         if len(row.cells) >= max(median_low(widths), min(2, max(widths))):
             return index
     return 0
