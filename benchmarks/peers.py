@@ -123,9 +123,15 @@ def matrices():
 
 
 def joining():
+    small, large = matrices()
+    yield joined_by_both(small, large, "")
+    tied = treefit.distance_matrix(data.alignment(scaled(4000), 500))
+    yield joined_by_both(small, tied, " of 500 sites")
+
+
+def joined_by_both(small, large, remark):
     import anjl
 
-    small, large = matrices()
     ours, tree = timed(lambda m: nj.neighbour_joining(m.values, m.names), small, large)
     single = (matrix.values.astype(np.float32) for matrix in (small, large))
     theirs, joins = timed(partial(anjl.dynamic_nj, parallel=False), *single)
@@ -136,7 +142,7 @@ def joining():
     tree = treefit.Tree(tree.names, tree.parent, np.ones(tree.nodes))
     differ = compare_trees({"ours": tree, "theirs": other})[0]["normalized_rf"]
     answers = agreed(differ < 0.02, f"{differ:.2%} of splits differ")
-    yield less(f"NJ, {large.taxa:,} taxa", ours, "anjl dynamic_nj", theirs, 1, answers)
+    return less(f"NJ, {large.taxa:,} taxa{remark}", ours, "anjl dynamic_nj", theirs, 2.5, answers)
 
 
 def minimum_evolution():

@@ -20,6 +20,7 @@ from treefit.runtime.progress import Progress
 
 #: Matrix cells updated between fresh row sums, at most. Progress and Ctrl-C wait that long.
 _CELLS_PER_STAGE = 2**26
+_ALL_BUT_SIGN = 2**63 - 1
 
 
 def fit(problem: Problem, settings: Settings) -> Result:
@@ -77,11 +78,6 @@ def _row(triangle: Floats, i: int) -> Floats:
 
 
 @kernel
-def _cell(i: int, j: int) -> int:
-    return max(i, j) * (max(i, j) - 1) // 2 + min(i, j)
-
-
-@kernel
 def _join_down(
     triangle: Floats, left: int, goal: int, slack: float, node: Ints, parent: Ints, length: Floats
 ) -> None:
@@ -96,36 +92,64 @@ def _join_down(
     for i in range(left):
         u[i] = sums[i] / (left - 2)
     # floor[i] - drift is at most the least d_ij - u_j over j < i.
-    floor, drift = np.full(left, -np.inf), 0.0
-    joined, last_column = np.zeros(left), np.zeros(left)
+    floor, drift, zeros = np.zeros(left), 0.0, np.zeros(left)
+    for i in range(left):
+        floor[i] = _least(_row(triangle, i), u)
+    joined, moved, rise = np.zeros(left), np.zeros(left), np.zeros(left)
     for m in range(left, goal, -1):
         a, b = _closest_pair(triangle, u[:m], floor, drift, slack)
-        ab, last = triangle[_cell(a, b)], m - 1
+        ab, last = _row(triangle, b)[a], m - 1
         length[node[a]], length[node[b]] = (ab + u[a] - u[b]) / 2, (ab + u[b] - u[a]) / 2
         parent[node[a]] = parent[node[b]] = 2 * len(node) - m
 
         # The new node takes row a, and the last node takes row b.
+        total = _merge_rows(triangle, a, b, joined[:m], moved[:m])
         for k in range(m):
-            last_column[k] = triangle[_cell(last, k)] if k != last else 0.0
-        for k in range(m):
-            if k != a and k != b:
-                at_a, at_b = _cell(a, k), _cell(b, k)
-                joined[k] = triangle[at_a] = (triangle[at_a] + triangle[at_b] - ab) / 2
-                triangle[at_b] = last_column[k]
-        rise, total = -np.inf, 0.0
-        for k in range(m):
-            if k != a and k != b:
-                total += joined[k]
-                sums[k] -= joined[k] + ab
-                was, u[k] = u[k], sums[k] / (m - 3)
-                rise = max(rise, u[k] - was)
-        drift += rise
+            sums[k] -= joined[k] + ab
+            was, u[k] = u[k], sums[k] / (m - 3)
+            rise[k] = u[k] - was
+        rise[a] = rise[b] = -np.inf
+        drift -= _least(zeros[:m], rise)
         node[a], sums[a], u[a] = 2 * len(node) - m, total, total / (m - 3)
         node[b], sums[b], u[b] = node[last], sums[last], u[last]
-        triangle[_cell(a, b)] = joined[last]
         _lower(floor[a:last], joined[a:last], drift - u[a])
-        _lower(floor[b:last], last_column[b:last], drift - u[b])
-        floor[a] = floor[b] = -np.inf
+        _lower(floor[b:last], moved[b:last], drift - u[b])
+        for k in a, b:
+            if 0 < k < last:
+                floor[k] = _least(_row(triangle, k), u) + drift
+
+
+@kernel
+def _merge_rows(triangle: Floats, a: int, b: int, joined: Floats, moved: Floats) -> float:
+    """Give node a the distances of a and b joined, and node b those of the last node.
+
+    Leaves copies in `joined` and `moved`, and returns the sum of the former. Nearly every cell of
+    a column is a cache miss, so the loops that read them do little else, and many overlap.
+    """
+    last = len(joined) - 1
+    row_a, row_b, row_last = _row(triangle, a), _row(triangle, b), _row(triangle, last)
+    ab = row_b[a]
+    for k in range(last):
+        moved[k] = row_last[k]
+    for k in range(a):
+        joined[k] = row_a[k] = (row_a[k] + row_b[k] - ab) / 2
+    # Unsigned indices spare the test for negative ones.
+    at = np.uint64(a * (a + 1) // 2 + a)
+    for k in range(np.uint64(a + 1), np.uint64(b)):
+        joined[k] = triangle[at] = (triangle[at] + row_b[k] - ab) / 2
+        at += k
+    at, apart = np.uint64(b * (b + 1) // 2 + a), np.uint64(b - a)
+    for k in range(np.uint64(b + 1), np.uint64(last + 1)):
+        joined[k] = triangle[at] = (triangle[at] + triangle[at + apart] - ab) / 2
+        triangle[at + apart] = moved[k]
+        at += k
+    for k in range(b):
+        row_b[k] = moved[k]
+    row_b[a] = joined[last]
+    joined[a] = joined[b] = total = 0.0
+    for k in range(last + 1):
+        total += joined[k]
+    return total
 
 
 @kernel
@@ -140,12 +164,9 @@ def _closest_pair(
 ) -> tuple[int, int]:
     """The first pair a < b whose Q is least to within the slack."""
     # The Q of the most promising row lets the pass below skip most others.
-    b, best = 1, np.inf
-    for i in range(1, len(u)):
-        if floor[i] == -np.inf:
-            floor[i] = _least(_row(triangle, i), u) + drift
-        if floor[i] - u[i] < best:
-            b, best = i, floor[i] - u[i]
+    b, best = 1, _least(floor[1 : len(u)], u[1:])
+    while floor[b] - u[b] > best:
+        b += 1
     best = _least(_row(triangle, b), u) - u[b] + 2 * slack
     for i in range(1, len(u)):
         if floor[i] - u[i] < best + drift - slack:
@@ -161,11 +182,13 @@ def _closest_pair(
 
 @kernel
 def _least(row: Floats, u: Floats) -> float:
-    """The least `row[j] - u[j]`, in four chains that the processor runs side by side."""
-    w = x = y = z = np.inf
-    for k in range(len(row) // 4):
-        w, x = min(w, row[4 * k] - u[4 * k]), min(x, row[4 * k + 1] - u[4 * k + 1])
-        y, z = min(y, row[4 * k + 2] - u[4 * k + 2]), min(z, row[4 * k + 3] - u[4 * k + 3])
-    for j in range(len(row) - len(row) % 4, len(row)):
-        w = min(w, row[j] - u[j])
-    return min(min(w, x), min(y, z))
+    """The least `row[j] - u[j]`.
+
+    The compiler takes minima in vectors only of integers, so each float's bits are turned into an
+    integer of the same order, by a map that is its own inverse.
+    """
+    least = np.float64(np.inf).view(np.int64)
+    for j in range(len(row)):
+        bits = np.float64(row[j] - u[j]).view(np.int64)
+        least = min(least, bits ^ ((bits >> 63) & _ALL_BUT_SIGN))
+    return float(np.int64(least ^ ((least >> 63) & _ALL_BUT_SIGN)).view(np.float64))
