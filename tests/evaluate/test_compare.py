@@ -17,7 +17,9 @@ def compare(first, second):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_measures_equal_dendropys(seed):
+@pytest.mark.parametrize("by_dendropy", [range(0), range(4, 10)])
+def test_measures_equal_dendropys(seed, by_dendropy, monkeypatch):
+    monkeypatch.setattr("treefit.evaluate.compare.DENDROPY_TAXA", by_dendropy)
     a, b = random_tree(7, seed).tidy(), random_tree(7, seed + 1).tidy()
     row, first = compare(a, b), a.to_dendropy()
     pair = first, b.to_dendropy(first.taxon_namespace)

@@ -17,16 +17,15 @@ log = logging.getLogger(__name__)
 @click.option("-o", "--output", type=Path, required=True, help="The tree, as Newick or NEXUS.")
 @click.option(
     "--method",
-    type=click.Choice(["median", "majority"]),
-    default="median",
-    show_default=True,
-    help="The least summed l1 distance to the inputs, or the splits that over half of them have.",
+    type=click.Choice(["species", "median", "majority"]),
+    help="[default: species, or median for ultrametrics on the same taxa]",
 )
 @click.option(
     "--shape",
     type=click.Choice(get_args(Shape)),
     help="[default: ultrametric if every input is one]",
 )
+@click.option("--rescale/--no-rescale", default=True, help="Put the median's inputs on one scale.")
 @click.option("--summary", type=Path, help="Write the error and its bound here, as JSON.")
 @work_options
 def command(trees: tuple[Path, ...], output: Path, summary: Path | None, **choices: Any) -> None:
@@ -42,7 +41,7 @@ def command(trees: tuple[Path, ...], output: Path, summary: Path | None, **choic
     protect_inputs([output, summary], trees)
     inputs, labels = read_labelled_trees(trees)
     consensus = consensus_tree(inputs, labels=labels, **choices)
-    write_tree(consensus.tree, output)
+    write_tree(consensus.tree, output, values=False)
     if summary:
         write_json(consensus.summary(), summary)
     for note in consensus.notes:

@@ -1,21 +1,22 @@
-"""Distances between trees, through DendroPy."""
+"""Distances between trees."""
 
 import logging
 import math
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import cache
-from hashlib import blake2b
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from treefit.evaluate.splits import clade_keys
-from treefit.model.names import listing, respell
+from treefit.evaluate.spelling import spelt_alike
+from treefit.evaluate.splits import Keys, clade_keys, split_keys
+from treefit.formats.trees import as_tree
+from treefit.model.arrays import Floats
+from treefit.model.names import listing
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
-from treefit.runtime.memory import require_memory
 
 log = logging.getLogger(__name__)
 
@@ -30,30 +31,39 @@ COLUMNS = (
     "taxa",
     "dropped",
 )
-_BYTES_PER_TAXON_SQUARED = 0.55
+#: The sizes at which DendroPy's `treecompare` is called. Its time for a pair grows as n^2, to 0.4 s
+#: at 4,000 taxa, so larger trees are compared by the keys of their splits, in O(n log n).
+DENDROPY_TAXA = range(4, 201)
 
 
-def compare_trees(trees: Mapping[str, Tree]) -> list[dict[str, Any]]:
+def compare_trees(trees: Mapping[str, Any]) -> list[dict[str, Any]]:
     """A row of `COLUMNS` for each pair of trees, compared on the taxa that the pair shares.
 
     Trees count as unrooted, except in `rooted_rf`, and a branch of length 0 is no split. A measure
-    that needs lengths or roots which a tree lacks is None. DendroPy holds each split as n bits, so
-    a tree takes O(n^2 / 64) time and words, and a pair then O(n).
+    that needs lengths or roots which a tree lacks is None.
     """
+    spelt = dict(zip(trees, spelt_alike([as_tree(t).bare() for t in trees.values()]), strict=True))
 
     @cache
     def encoded(label: str, names: frozenset[str]) -> _Splits:
-        return _Splits(replace(trees[label], names=spelling[label]).restricted(sorted(names)))
+        return _Splits(spelt[label].restricted(sorted(names)), namespace(names))
 
-    spelling = _common_spelling(trees)
-    taxa = {label: frozenset(names) for label, names in spelling.items()}
+    @cache
+    def namespace(names: frozenset[str]) -> Any:
+        if len(names) not in DENDROPY_TAXA:
+            return None
+        import dendropy
+
+        return dendropy.TaxonNamespace(sorted(names), is_case_sensitive=True)
+
+    taxa = {label: frozenset(tree.names) for label, tree in spelt.items()}
     rows, warned = [], set()
     for a, b in combinations(trees, 2):
         shared, dropped = taxa[a] & taxa[b], taxa[a] ^ taxa[b]
         if len(shared) < 2:
             raise InputError(
                 f"{a} and {b} share {'one taxon' if shared else 'no taxa'}: the first has "
-                f"{listing(spelling[a], 3)}, the second {listing(spelling[b], 3)}"
+                f"{listing(spelt[a].names, 3)}, the second {listing(spelt[b].names, 3)}"
             )
         if dropped and dropped not in warned:
             warned.add(dropped)
@@ -63,51 +73,60 @@ def compare_trees(trees: Mapping[str, Tree]) -> list[dict[str, Any]]:
     return rows
 
 
-def _common_spelling(trees: Mapping[str, Tree]) -> dict[str, tuple[str, ...]]:
-    """Each tree's names, spelt as in the first tree that has them."""
-    known: dict[str, None] = {}
-    spelling = {}
-    for label, tree in trees.items():
-        spelling[label] = respell(tree.names, list(known))
-        known.update(dict.fromkeys(spelling[label]))
-    return spelling
-
-
+@dataclass(frozen=True, eq=False)
 class _Splits:
-    """A tree's splits, as DendroPy encodes them, with their lengths.
+    """A tree, and the forms in which it is compared: as DendroPy's if there is a namespace."""
 
-    `dendropy.calculate.treecompare` gives the same measures, but takes seconds for each pair of
-    large trees, because Python's hashes of its bit masks collide. Digests of them do not.
-    """
-
-    def __init__(self, tree: Tree) -> None:
-        work = f"comparing trees of {tree.taxa:,} taxa"
-        require_memory(_BYTES_PER_TAXON_SQUARED * tree.taxa**2, work, "compare them on fewer taxa")
-        self.clades = clade_keys(tree.tidy()) if tree.rooted else None
-        tree = replace(tree, rooted=False).tidy()
-        self.inner = tree.nodes - tree.taxa - 1
-        converted = tree.to_dendropy()
-        converted.encode_bipartitions()
-        self.lengths: dict[bytes, float] = {}
-        for node in converted.preorder_node_iter(lambda node: node.parent_node):
-            mask = node.edge.bipartition.split_bitmask.to_bytes(tree.taxa // 8 + 1)
-            length = math.nan if node.edge.length is None else node.edge.length
-            # The two branches of a tree with two leaves are one split.
-            split = blake2b(mask, digest_size=16).digest()
-            self.lengths[split] = self.lengths.get(split, 0) + length
+    tree: Tree
+    namespace: Any
 
     def against(self, other: "_Splits") -> dict[str, float | None]:
-        ours, theirs = self.lengths, other.lengths
-        rf = len(ours.keys() ^ theirs.keys())
-        changes = [abs(ours.get(split, 0) - theirs.get(split, 0)) for split in ours | theirs]
-        weighted, score = math.fsum(changes), math.hypot(*sorted(changes))
-        rooted = None
-        if self.clades is not None and other.clades is not None:
-            rooted = len(np.setxor1d(self.clades, other.clades))
+        by_keys = self.namespace is None
+        rf, weighted, score = self._by_keys(other) if by_keys else self._by_dendropy(other)
+        pair = self.unrooted, other.unrooted
+        measured = all(np.isfinite(tree.length).all() for tree in pair)
+        rooted = self.tree.rooted and other.tree.rooted
         return {
             "rf": rf,
-            "normalized_rf": rf / max(1, self.inner + other.inner),
-            "weighted_rf": None if math.isnan(weighted) else weighted,
-            "branch_score": None if math.isnan(weighted) else score,
-            "rooted_rf": rooted,
+            "normalized_rf": rf / max(1, sum(tree.nodes - tree.taxa - 1 for tree in pair)),
+            "weighted_rf": weighted if measured else None,
+            "branch_score": score if measured else None,
+            "rooted_rf": len(np.setxor1d(self.clades, other.clades)) if rooted else None,
         }
+
+    @cached_property
+    def unrooted(self) -> Tree:
+        return replace(self.tree, rooted=False).tidy()
+
+    @cached_property
+    def clades(self) -> Keys:
+        return clade_keys(self.tree.tidy())
+
+    @cached_property
+    def encoded(self) -> Any:
+        tree = replace(self.unrooted, length=np.nan_to_num(self.unrooted.length))
+        converted = tree.to_dendropy(self.namespace)
+        converted.encode_bipartitions()
+        return converted
+
+    @cached_property
+    def branches(self) -> tuple[Keys, Floats]:
+        # The two branches of a tree with two leaves are one split.
+        keys, split = np.unique(split_keys(self.unrooted)[:-1], return_inverse=True)
+        return keys, np.bincount(split, self.unrooted.length[:-1]).astype(np.float64)
+
+    def _by_dendropy(self, other: "_Splits") -> tuple[int, float, float]:
+        from dendropy.calculate import treecompare
+
+        pair, ready = (self.encoded, other.encoded), {"is_bipartitions_updated": True}
+        return (
+            treecompare.symmetric_difference(*pair, **ready),
+            treecompare.weighted_robinson_foulds_distance(*pair, **ready),
+            treecompare.euclidean_distance(*pair, **ready),
+        )
+
+    def _by_keys(self, other: "_Splits") -> tuple[int, float, float]:
+        (ours, our_lengths), (theirs, their_lengths) = self.branches, other.branches
+        keys, split = np.unique(np.r_[ours, theirs], return_inverse=True)
+        changes = np.abs(np.bincount(split, np.r_[our_lengths, -their_lengths])).tolist()
+        return 2 * len(keys) - len(split), math.fsum(changes), math.hypot(*changes)

@@ -13,17 +13,22 @@ from treefit.model.tree import Tree
 Keys = NDArray[np.uint64]
 
 
-def clade_keys(tree: Tree) -> Keys:
-    """A key for the leaves under each node."""
+def leaf_keys(taxa: int) -> Keys:
+    """A key for each leaf."""
+    return np.random.PCG64(0).random_raw(taxa)
+
+
+def clade_keys(tree: Tree, leaves: Keys | None = None) -> Keys:
+    """A key for the leaves under each node. The leaves' own keys may be given."""
     order, start, stop, _ = tree.layout
     sums = np.zeros(tree.taxa + 1, np.uint64)
-    np.cumsum(np.random.PCG64(0).random_raw(tree.taxa)[order], out=sums[1:])
+    np.cumsum((leaf_keys(tree.taxa) if leaves is None else leaves)[order], out=sums[1:])
     return sums[stop] - sums[start]
 
 
-def split_keys(tree: Tree) -> Keys:
+def split_keys(tree: Tree, leaves: Keys | None = None) -> Keys:
     """A key for the split at the branch above each node, the same from either side."""
-    keys = clade_keys(tree)
+    keys = clade_keys(tree, leaves)
     return np.asarray(np.minimum(keys, keys[-1] - keys))
 
 

@@ -1,38 +1,46 @@
-"""Majority rule, through DendroPy."""
+"""Majority rule. DendroPy's takes nearly cubic time on deep trees."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from treefit.evaluate.splits import clade_keys
+from treefit.model import traversal
+from treefit.model.arrays import ROUNDING
 from treefit.model.tree import Tree
 
 
 def majority_tree(trees: Sequence[Tree], rooted: bool) -> Tree:
-    """The splits, or if rooted the clades, that over half of the trees have.
+    """The splits, or if rooted the clades, that trees with over half of the weight have.
 
-    The trees share their taxa. A branch gets its share of them as support, and the mean of its
-    lengths in those that have it. A branch of length 0 is no split.
+    The trees share their taxa. A branch gets its share of the weight as support, and the mean of
+    its lengths in those that have it. A branch of length 0 is no split. O(n log n) a tree, after
+    Amenta, Clarke and St. John 2003, "A linear-time majority tree algorithm".
     """
-    import dendropy
-
     names = sorted(trees[0].names)
-    if len(names) == 2:  # DendroPy would count the one branch twice.
-        half = np.mean([tree.length.sum() for tree in trees]) / 2
-        return Tree(tuple(names), np.array([2, 2, -1]), np.array([half, half, 0]), rooted)
-    namespace = dendropy.TaxonNamespace(names, is_case_sensitive=True)
-    array = dendropy.TreeArray(taxon_namespace=namespace, is_rooted_trees=rooted)
-    for tree in trees:
-        array.add_tree(replace(tree, rooted=rooted, support=None).tidy().to_dendropy(namespace))
-    measured = all(np.isfinite(tree.length).all() for tree in trees)
-    # DendroPy keeps the splits at its threshold too, so that is set just above a half.
-    found = array.consensus_tree(
-        min_freq=0.5 + 0.25 / len(trees), set_edge_lengths="mean-length" if measured else None
-    )
-    tree = Tree.from_dendropy(found)
-    # Support rides through the conversion in the place of the lengths.
-    for node in found:
-        node.edge.length = None if node.is_leaf() else 100 * node.support
-    support = Tree.from_dendropy(found).length
-    support[-1] = np.nan
-    return replace(tree, rooted=rooted, support=support).restricted(names).tidy()
+    weights = np.array([tree.weight for tree in trees])
+    # Unrooted trees all hang beside the first leaf, so their splits are clades too.
+    trees = [replace(tree.bare(), rooted=rooted).restricted(names).tidy() for tree in trees]
+    sizes = [tree.nodes for tree in trees]
+    _, clade = np.unique(np.concatenate(list(map(clade_keys, trees))), return_inverse=True)
+    weight = np.repeat(weights, sizes)
+    held = np.bincount(clade, weight)
+    length = np.bincount(clade, weight * np.concatenate([tree.length for tree in trees])) / held
+    kept = held > weights.sum() / 2 * (1 + ROUNDING)
+    # Some tree has both a kept clade and its parent: the smallest kept clade seen above it.
+    parent, parent_size = np.full(len(held), -1), np.full(len(held), len(names) + 1)
+    for tree, own in zip(trees, np.split(clade, np.cumsum(sizes)[:-1]), strict=True):
+        above = traversal.contract(tree.parent, tree.length, ~kept[own])[0][:-1]
+        size = (tree.layout.stop - tree.layout.start)[above]
+        nearer = size < parent_size[own[:-1]]
+        parent[own[:-1][nearer]], parent_size[own[:-1][nearer]] = own[above[nearer]], size[nearer]
+    leaves = clade[: len(names)]
+    order = np.r_[leaves, np.setdiff1d(np.flatnonzero(kept), leaves)]
+    number = np.full(len(held) + 1, -1)
+    number[order] = np.arange(len(order))
+    support = 100 * (held / weights.sum())
+    support[leaves] = support[clade[-1]] = np.nan
+    if np.isnan(length).any():
+        length[:] = np.nan
+    return Tree.from_parents(names, number[parent[order]], length[order], rooted, support[order])

@@ -39,6 +39,7 @@ class Median(NamedTuple):
     gap: float | None
     #: The lowest error of an input that has every taxon and the right shape.
     best_input_error: float | None
+    rates: tuple[float, ...]
     notes: tuple[str, ...]
 
 
@@ -47,13 +48,15 @@ def is_ultrametric(tree: Tree) -> bool:
     return tree.is_level(WRITTEN)
 
 
-def median_tree(trees: Sequence[Tree], shape: Shape, settings: Settings) -> Median:
+def median_tree(trees: Sequence[Tree], shape: Shape, settings: Settings, rescale: bool) -> Median:
     """The best of the inputs, the LP's tree and a classical one, each also polished.
 
     An ultrametric's bound is the LP's. A tree's is what the pairs cost at their own medians, plus
     a bound on the fit to those medians, weighted by how fast the costs rise from there.
     """
-    profile = Profile.of(trees)
+    profile = Profile.of(trees, rescale)
+    rates = tuple(profile.rates.tolist())
+    trees = [replace(t.bare(), length=t.length / r) for t, r in zip(trees, rates, strict=True)]
     problem = profile.problem(shape, profile.counts)
     whole = (tree for tree in trees if tree.taxa == problem.taxa)
     inputs = [
@@ -89,7 +92,7 @@ def median_tree(trees: Sequence[Tree], shape: Shape, settings: Settings) -> Medi
     allowance = ROUNDING * float(profile.counts.sum() * np.nanmax(profile.paths))
     error, bound = profile.error(best), max(max(bound, floor) - allowance, 0.0)
     gap = 0.0 if error <= allowance else error / bound - 1 if bound else None
-    return Median(best, error, bound, gap, best_input_error, tuple(notes))
+    return Median(best, error, bound, gap, best_input_error, rates, tuple(notes))
 
 
 def _shaped(tree: Tree, shape: Shape) -> Tree:
@@ -97,12 +100,11 @@ def _shaped(tree: Tree, shape: Shape) -> Tree:
     length, depth = tree.length.copy(), tree.depth[: tree.taxa]
     if shape == "ultrametric":
         length[: tree.taxa] += depth.max() - depth
-    return replace(tree, length=length, rooted=shape == "ultrametric", support=None)
+    return replace(tree, length=length, rooted=shape == "ultrametric")
 
 
 def _goal(profile: Profile) -> Goal:
-    present = np.isfinite(profile.paths).astype(np.float64)
-    return Goal.of_inputs(len(profile.names), 1.0, np.nan_to_num(profile.paths), present)
+    return Goal.of_inputs(len(profile.names), 1.0, np.nan_to_num(profile.paths), profile.weights)
 
 
 def _formulate(goal: Goal, levels: Floats) -> Formulation:
@@ -127,17 +129,17 @@ def _grid_loss(profile: Profile, levels: Floats) -> float:
 
     Round the best one to the levels at a random offset. It stays ultrametric, and a pair's
     expected cost is the chord between two levels a and b. Each length d between them lifts the
-    chord above the true cost by at most 2 (d - a) (b - d) / (b - a).
+    chord above the true cost by at most its weight times 2 (d - a) (b - d) / (b - a).
     """
     if len(levels) < 2:
         return 0.0
     lift = np.zeros((len(levels) - 1, profile.paths.shape[1]))
-    for row in profile.paths:
+    for row, weights in zip(profile.paths, profile.weights, strict=True):
         pairs = np.flatnonzero(np.isfinite(row))
         d = row[pairs]
         cell = np.searchsorted(levels[1:-1], d)
         a, b = levels[cell], levels[cell + 1]
-        lift[cell, pairs] += 2 * (d - a) / (b - a) * (b - d)
+        lift[cell, pairs] += 2 * weights[pairs] * (d - a) / (b - a) * (b - d)
     return float(lift.max(axis=0).sum())
 
 
