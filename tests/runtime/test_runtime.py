@@ -1,10 +1,13 @@
 import logging
+import os
+import subprocess
+import sys
 
 import pytest
 
 from treefit.runtime import progress
 from treefit.runtime.errors import UnsuitedError
-from treefit.runtime.memory import require_memory
+from treefit.runtime.memory import cgroup_limits, require_memory
 from treefit.runtime.stopping import stop_requested, stoppable
 from treefit.runtime.threads import map_threads, thread_count, using_threads
 
@@ -35,3 +38,46 @@ def test_progress_in_a_log_is_plain_lines(caplog, monkeypatch):
 def test_work_beyond_memory_is_refused_with_the_way_out():
     with pytest.raises(UnsuitedError, match=r"needs about 1,000,000 GB.*; use fkw"):
         require_memory(1e15, "this", "use fkw")
+
+
+def test_limits_of_control_groups_and_their_parents(tmp_path):
+    for path, text in {
+        "job/step/memory.max": "max",
+        "job/memory.max": "4000",
+        "memory/slurm/memory.limit_in_bytes": "3000",
+        "cpu/slurm/memory.limit_in_bytes": "1",
+    }.items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(text + "\n")
+    assert list(cgroup_limits("0::/job/step\n", tmp_path)) == [4000]
+    assert list(cgroup_limits("5:cpu:/slurm\n4:memory:/slurm/uid_7\n", tmp_path)) == [3000]
+
+
+def run_python(code, **variables):
+    command, environment = [sys.executable, "-c", code], os.environ | variables
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+
+def test_a_limit_on_the_address_space_is_heeded():
+    done = run_python(
+        "import resource; resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9));"
+        "from treefit.runtime.memory import *; require_memory(10**9, 'this', 'use fkw')"
+    )
+    assert "this needs about 1.0 GB of memory and `ulimit -v` leaves 0." in done.stderr
+
+
+def test_kernels_load_without_scipy_linalg_and_leave_it_usable():
+    done = run_python(
+        "import sys, numpy; from treefit.model.undefined import _groups as kernel;"
+        "kernel(numpy.eye(2) > 0); print('scipy.linalg' in sys.modules);"
+        "import scipy.linalg.cython_blas"
+    )
+    assert (done.returncode, done.stdout) == (0, "False\n")
+
+
+def test_a_disabled_compiler_is_a_short_message():
+    done = run_python(
+        "from treefit.cli import main; main(['fit', 'x.fasta'])", NUMBA_DISABLE_JIT="1"
+    )
+    assert done.returncode == 2
+    assert done.stderr.endswith("unset NUMBA_DISABLE_JIT\n") and done.stderr.count("\n") == 1

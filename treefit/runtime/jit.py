@@ -5,15 +5,19 @@ Fast-math stays off: it reorders sums, and results would then depend on the proc
 
 import fcntl
 import logging
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
+
+from treefit.runtime.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -69,4 +73,22 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         """The end of a compilation needs no word."""
 
 
+def _load_numba_without_blas() -> None:
+    """numba imports all of scipy.linalg to see whether `np.convolve` may use BLAS.
+
+    That is a quarter of a small job's time, and no kernel here uses BLAS. So the module that asks
+    is imported now, while SciPy's BLAS is marked as absent in Python's own way.
+    """
+    blas = "scipy.linalg.cython_blas"
+    if blas not in sys.modules:
+        sys.modules[blas] = None  # type: ignore[assignment]
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[blas]
+
+
+if numba.config.DISABLE_JIT:
+    raise InputError("treefit's kernels run only when compiled; unset NUMBA_DISABLE_JIT")
+_load_numba_without_blas()
 event.register("numba:compile", _Announcer())
