@@ -1,0 +1,52 @@
+"""Samples that have no distance to any other."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from treefit.model.arrays import Ints
+from treefit.model.matrix import DistanceMatrix
+from treefit.model.quality import Finding, Quality
+from treefit.model.source import DistanceSource
+from treefit.quality.samples import screen_samples
+
+#: Each round tries this many times more partners than the last, up to so many pairs.
+_GROWTH, _MOST_PAIRS = 4, 2**21
+
+
+def screen_matrix(
+    matrix: DistanceMatrix, *, exclude: Sequence[str] = ()
+) -> tuple[DistanceMatrix, Quality]:
+    """The matrix without the taxa that `exclude` names and those with no defined pair."""
+    quality = screen_pairs(matrix, screen_samples(matrix.names, exclude=exclude))
+    return matrix.reordered(quality.used) if quality.excluded else matrix, quality
+
+
+def screen_pairs(source: DistanceSource, quality: Quality) -> Quality:
+    """Leave out the used samples that have no defined distance to any other used one.
+
+    A sound sample finds a partner at once, so this takes O(n) distances, and O(n) more for each
+    sample left out. If no pair at all is defined, no sample is to blame and none is left out.
+    """
+    used = set(quality.used)
+    taxa = np.flatnonzero([name in used for name in source.names])
+    alone = _without_partner(source, taxa)
+    if len(alone) == len(taxa):
+        return quality
+    findings = {}
+    for taxon in alone:
+        saturated = np.isinf(source.block(np.array([taxon]), taxa)).any()
+        cause = "it is too far from them all" if saturated else "it has too little in common"
+        reason = f"it has no defined distance to any other sample, as {cause}"
+        findings[source.names[taxon]] = Finding("no-distance", reason, True)
+    return quality.with_findings(findings)
+
+
+def _without_partner(source: DistanceSource, taxa: Ints) -> Ints:
+    alone, start, count = taxa, 0, 2
+    while len(alone) and start < len(taxa):
+        partners = taxa[start : start + count]
+        defined = np.isfinite(source.block(alone, partners)) & (alone[:, None] != partners)
+        alone, start = alone[~defined.any(axis=1)], start + count
+        count = max(1, min(count * _GROWTH, _MOST_PAIRS // max(1, len(alone))))
+    return alone

@@ -1,0 +1,215 @@
+"""Compare windows of an alignment, to find chimeras and long tips.
+
+Each row is compared with some *anchor* rows, on a sample of the variable columns that is cut into
+windows. The work is bounded for each row, and all counts are whole numbers.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treefit.model.alignment import STATES, Alignment
+from treefit.model.arrays import Floats, Ints
+from treefit.model.quality import Finding
+from treefit.quality.samples import percent
+from treefit.quality.words import best_runs, spaced, state_codes
+
+Words = NDArray[np.uint64]
+
+_WORD = 64
+_WINDOWS, _MOST_COLUMNS = 16, 3072
+#: So many pairs of a row and an anchor are compared, with the number of anchors in this range.
+_PAIRS, _ANCHORS = 2**16, (16, 200)
+_PAIRS_PER_PASS = 2**12
+#: With fewer rows there is no telling which one is odd.
+_LEAST_ROWS = 5
+
+#: In each part of a chimera, the sites that favour one parent exceed those that favour the other by
+#: so many standard deviations, and by this factor.
+_CHIMERA_SCORE, _CHIMERA_ODDS = 5, 2.5
+#: Chimeras are sought among so many of the highest scores.
+_MOST_SUSPECTS = 12
+
+#: A long tip has so many times the length, or the unique states, of the tips at this quantile.
+_TIMES_OTHER_TIPS, _TIMES_OTHER_UNIQUE, _TIP_QUANTILE = 2.5, 6, 0.95
+#: It also has at least so many differences from its nearest anchor.
+_LEAST_DIFFERENCES = 30
+
+
+class _Mosaics(NamedTuple):
+    """For each row: it follows one anchor in windows `start` to `stop`, and another elsewhere."""
+
+    score: Floats
+    nearest: Ints
+    other: Ints
+    start: Ints
+    stop: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class _Packed:
+    """Bit planes, indexed by plane, row, word and window. Plane 0 marks the calls."""
+
+    planes: Words
+    #: Each window's columns.
+    columns: list[Ints]
+
+    @classmethod
+    def of(cls, alignment: Alignment, rows: Ints, columns: Ints) -> "_Packed":
+        windows = np.array_split(columns, _WINDOWS)
+        width = -(-len(windows[0]) // _WORD) * _WORD
+        slots = np.concatenate([k * width + np.arange(len(w)) for k, w in enumerate(windows)])
+        codes, table = np.zeros((len(rows), _WINDOWS * width), np.uint8), state_codes(alignment)
+        for at, row in enumerate(rows):
+            codes[at, slots] = table.take(alignment.characters[row].take(columns))
+        bits = (len(STATES[alignment.alphabet]) - 1).bit_length()
+        planes = [np.packbits(codes, 1), *(np.packbits(codes & 1 << b, 1) for b in range(bits))]
+        words = np.array(planes).view(np.uint64).reshape(1 + bits, len(rows), _WINDOWS, -1)
+        return cls(np.ascontiguousarray(words.swapaxes(2, 3)), windows)
+
+    def compare(self, rows: Ints, anchors: Ints) -> tuple[Words, Words]:
+        """The sites at which each row and each anchor are alike, and those at which they differ."""
+        ours, theirs = self.planes[:, rows, None], self.planes[:, None, anchors]
+        shared, unlike = ours[0] & theirs[0], ours[1] ^ theirs[1]
+        for plane in range(2, len(ours)):
+            unlike |= ours[plane] ^ theirs[plane]
+        shared[rows[:, None] == anchors] = 0
+        return shared & ~unlike, shared & unlike
+
+
+def check_windows(alignment: Alignment, rows: Ints, variable: Ints) -> dict[str, Finding]:
+    """Flag the chimeras and the long tips among these rows, given the variable columns."""
+    if len(rows) < _LEAST_ROWS or len(variable) < _WINDOWS:
+        return {}
+    rows = np.array(sorted(rows, key=alignment.names.__getitem__))
+    names, everyone = [alignment.names[row] for row in rows], np.arange(len(rows))
+    packed = _Packed.of(alignment, rows, spaced(variable, _MOST_COLUMNS))
+    anchors = spaced(everyone, int(np.clip(_PAIRS // len(rows), *_ANCHORS)))
+    parts = []
+    for part in np.array_split(everyone, -(-len(rows) * len(anchors) // _PAIRS_PER_PASS)):
+        alike, unlike = packed.compare(part, anchors)
+        differences, distances = _distances(alike, unlike)
+        own = np.bitwise_or.reduce(unlike, axis=1) & ~np.bitwise_or.reduce(alike, axis=1)
+        scores = _mosaics(alike, unlike, distances).score
+        parts.append((differences, distances, _counts(own).sum(axis=1), scores))
+    differences, distances, unique, scores = map(np.concatenate, zip(*parts, strict=True))
+    findings = _long_tips(differences, distances, unique, anchors, names)
+    return findings | _chimeras(packed, scores, anchors, names)
+
+
+def _counts(sites: Words) -> Ints:
+    """The number of sites marked in each window."""
+    counts: Ints = np.bitwise_count(sites).sum(axis=-2, dtype=np.int16)
+    return counts
+
+
+def _distances(alike: Words, unlike: Words) -> tuple[Ints, Floats]:
+    """The differences, and their share: NaN for an anchor with unusually few shared sites."""
+    differences = _counts(unlike).sum(axis=-1)
+    shared = differences + _counts(alike).sum(axis=-1)
+    enough = 2 * shared > shared.max(axis=1, keepdims=True)
+    return differences, np.where(enough, differences / np.maximum(shared, 1), np.nan)
+
+
+def _nearest(distances: Floats) -> Ints:
+    nearest: Ints = np.nan_to_num(distances, nan=np.inf).argmin(axis=1)
+    return nearest
+
+
+def _mosaics(alike: Words, unlike: Words, distances: Floats) -> _Mosaics:
+    """For each row, the second anchor and the run of windows that most clearly make it a mosaic.
+
+    Only sites at which the row matches just one of the two count, as in Edgar and others, "UCHIME
+    improves sensitivity and speed of chimera detection".
+    """
+    each, nearest = np.arange(len(alike)), _nearest(distances)
+    for_other = _counts(alike & unlike[each, nearest, None])
+    for_nearest = _counts(unlike & alike[each, nearest, None])
+    # Either parent may be the one in the middle.
+    inner, outer = np.hstack([for_other, for_nearest]), np.hstack([for_nearest, for_other])
+    _, start, stop = best_runs(inner - outer)
+    inside = (start[..., None] <= np.arange(_WINDOWS)) & (np.arange(_WINDOWS) < stop[..., None])
+    agree, disagree = (inner * inside).sum(axis=-1), (outer * inside).sum(axis=-1)
+    scores = np.minimum(
+        _lead(agree, disagree), _lead(outer.sum(axis=-1) - disagree, inner.sum(axis=-1) - agree)
+    )
+    best = scores.argmax(axis=1)
+    other = best % alike.shape[1]
+    return _Mosaics(scores[each, best], nearest, other, start[each, best], stop[each, best])
+
+
+def _lead(favour: Ints, against: Ints) -> Floats:
+    """The excess in standard deviations of a fair coin, or 0 if the odds are modest."""
+    lead = (favour - against) / np.sqrt(np.maximum(favour + against, 1))
+    return np.where(favour > _CHIMERA_ODDS * against, lead, 0)
+
+
+def _chimeras(
+    packed: _Packed, scores: Floats, anchors: Ints, names: list[str]
+) -> dict[str, Finding]:
+    """Take the clearest mosaic, name the row to blame, and look again without it."""
+    ranked = np.argsort(-scores, kind="stable")[:_MOST_SUSPECTS]
+    suspects, findings = ranked[scores[ranked] >= _CHIMERA_SCORE], {}
+    while len(suspects) and len(anchors) >= _LEAST_ROWS:
+        alike, unlike = packed.compare(suspects, anchors)
+        found = _mosaics(alike, unlike, _distances(alike, unlike)[1])
+        score, nearest, other, start, stop = (part[found.score.argmax()] for part in found)
+        if score < _CHIMERA_SCORE:
+            break
+        trio = np.array([suspects[found.score.argmax()], anchors[nearest], anchors[other]])
+        row, within, without = _blame(packed, trio, anchors, np.arange(start, stop))
+        first, last = packed.columns[start][0] + 1, packed.columns[stop - 1][-1] + 1
+        reason = (
+            f"it resembles {names[within]!r} at about sites {first:,} to {last:,} and "
+            f"{names[without]!r} elsewhere, so it may be a chimera or a recombinant"
+        )
+        findings[names[row]] = Finding("chimera", reason)
+        suspects, anchors = suspects[suspects != row], anchors[anchors != row]
+    return findings
+
+
+def _blame(packed: _Packed, trio: Ints, anchors: Ints, windows: Ints) -> tuple[int, int, int]:
+    """The chimera among a mosaic and its two parents, and its nearest anchor in each part.
+
+    A chimera makes its parents look like mosaics too. But its distances to all the other rows
+    change between its parts, and theirs do not.
+    """
+    alike, unlike = packed.compare(trio, anchors)
+    inside = np.isin(np.arange(_WINDOWS), windows)
+    parts = [_distances(alike[..., part], unlike[..., part])[1] for part in (inside, ~inside)]
+    others = np.isfinite(parts).all(axis=(0, 1))
+    change = (parts[0] - parts[1])[:, others]
+    worst = int(change.var(axis=1).argmax()) if others.any() else 0
+    return trio[worst], anchors[_nearest(parts[0])[worst]], anchors[_nearest(parts[1])[worst]]
+
+
+def _long_tips(
+    differences: Ints, distances: Floats, unique: Ints, anchors: Ints, names: list[str]
+) -> dict[str, Finding]:
+    """A tip's length is the least that a row adds to a path from its nearest anchor to another.
+
+    `unique` counts the sites at which a row has a state that no anchor has. Errors fall on
+    conserved sites as on any other, so they show there long before they do in the length.
+    """
+    if np.isnan(distances).all():
+        return {}
+    each, nearest = np.arange(len(distances)), _nearest(distances)
+    detours = (distances[each, nearest, None] + distances - distances[anchors[nearest]]) / 2
+    tips = np.nan_to_num(np.fmin.reduce(detours, axis=1))
+    usual, usual_unique = (
+        np.quantile(np.sort(values)[:-1], _TIP_QUANTILE, method="lower")
+        for values in (tips, unique)
+    )
+    long = tips > max(_TIMES_OTHER_TIPS * usual, np.nanmedian(distances))
+    long |= (tips > usual) & (unique >= max(_TIMES_OTHER_UNIQUE * usual_unique, _LEAST_DIFFERENCES))
+    return {
+        names[row]: Finding(
+            "long",
+            f"it differs even from {names[anchors[nearest[row]]]!r} at "
+            f"{percent(distances[row, nearest[row]])} of the variable sites, far more than "
+            "other sequences do from their neighbours: it is an outgroup, or has errors",
+        )
+        for row in np.flatnonzero(long & (differences[each, nearest] >= _LEAST_DIFFERENCES))
+    }
