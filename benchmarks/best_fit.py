@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.common import chosen, corpus, cpu_seconds, print_table, run_measured, wall_seconds
 from treefit import DistanceMatrix, distance_matrix, fit_tree, read_tree, write_matrix
-from treefit.api.inputs import load_matrix
+from treefit.inputs.registry import open_dataset
 from treefit.evaluate.scores import score
 from treefit.evaluate.simulation import simulate
 
@@ -21,7 +21,7 @@ GOALS = [(shape, norm) for shape in ("tree", "ultrametric") for norm in (1, 2)]
 
 
 def real(file):
-    return load_matrix(corpus() / "real" / file)
+    return open_dataset(corpus() / "real" / file).matrix
 
 
 def simulated(taxa):

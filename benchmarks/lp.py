@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.common import chosen, corpus, cpu_seconds, print_table, run_measured, scaled
 from treefit.api.fitting import fit_tree
-from treefit.api.inputs import load_matrix
+from treefit.inputs.registry import open_dataset
 from treefit.api.problems import make_problem
 from treefit.formats.matrices import write_matrix
 from treefit.methods.lp import exact
@@ -40,7 +40,7 @@ FITS = (
 
 def sample(file, taxa):
     """The distances of a seeded sample of the file's taxa."""
-    matrix = load_matrix(corpus() / "real" / file)
+    matrix = open_dataset(corpus() / "real" / file).matrix
     kept = np.random.default_rng(0).permutation(matrix.names)[: max(scaled(taxa), 5)]
     return matrix.reordered(kept.tolist())
 

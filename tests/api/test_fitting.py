@@ -31,14 +31,12 @@ def limits_of(*rows):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("norm", [1, 2])
-def test_the_same_bytes_at_any_thread_count_order_or_split(shape, norm):
+def test_the_same_bytes_at_any_thread_count_or_order(shape, norm):
     matrix, order = matrix_of(rough_distances(14, 0)), np.random.default_rng(0).permutation(14)
     shuffled = DistanceMatrix(matrix.block(order, order), [matrix.names[i] for i in order])
     whole = fit_tree(matrix, shape=shape, norm=norm, threads=1)
     other = fit_tree(shuffled, shape=shape, norm=norm, threads=2)
     assert (other.tree.newick(), other.lower_bound) == (whole.tree.newick(), whole.lower_bound)
-    parts = [fit_tree(matrix, "best", shape, norm, bound=False, part=(k, 2)) for k in range(2)]
-    assert min(parts, key=lambda fit: fit.rank).tree.newick() == whole.tree.newick()
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import treefit
 from treefit.api import streaming
-from treefit.api.distances import alignment_distances
+from treefit.inputs.distances import alignment_distances
 from treefit.evaluate.simulation import simulate
 
 POINTS = np.random.default_rng(0).normal(size=(300, 4))
@@ -76,4 +76,4 @@ def test_refusals(points, choices, message):
 
 def test_euclidean_takes_only_points():
     with pytest.raises(treefit.InputError, match="takes points"):
-        streaming.fit_source(treefit.DistanceMatrix(squareform(pdist(POINTS))), "euclidean")
+        treefit.fit_tree(treefit.DistanceMatrix(squareform(pdist(POINTS))), "euclidean")

@@ -5,7 +5,7 @@ import pytest
 
 from tests.distance.plain import alignment_of, random_rows
 from treefit import Alignment, InputError, distance_matrix
-from treefit.api.distances import alignment_distances
+from treefit.inputs.distances import alignment_distances
 
 SNPS = ("AACGTTGA", "AGCATCGA", "CGTAGCAT")
 

@@ -7,7 +7,7 @@ import pytest
 from tests.evaluate.trees import clade, split, support_by_split
 from tests.helpers import random_tree
 from treefit import Alignment, fit_tree, read_tree
-from treefit.api.inputs import load_source
+from treefit.inputs.registry import open_dataset
 from treefit.api.support import bootstrap
 from treefit.evaluate.simulation import simulate
 from treefit.evaluate.splits import inner_branches
@@ -63,7 +63,7 @@ def test_ties_among_identical_sequences_get_no_support(cli, tmp_path, method):
 
 @pytest.mark.parametrize("transfer", [False, True])
 def test_batches_and_threads_change_nothing(fasta, transfer):
-    source = load_source(fasta)
+    source = open_dataset(fasta).source
     tree = nj(source.matrix())
 
     def run(batches, threads, seed=7):
@@ -78,7 +78,7 @@ def test_batches_and_threads_change_nothing(fasta, transfer):
 
 def test_nj_support_agrees_with_an_independent_bootstrap(fasta):
     skbio = pytest.importorskip("skbio")
-    source, count, rng = load_source(fasta), 500, np.random.default_rng(99)
+    source, count, rng = open_dataset(fasta).source, 500, np.random.default_rng(99)
     tree = nj(source.matrix())
     ours = with_support(tree, [bootstrap(tree, source, nj, range(count))])
 
@@ -104,7 +104,7 @@ def test_a_replicate_that_loses_a_taxon_supports_nothing(tmp_path, caplog):
     characters = alignment.characters.copy()
     characters[0, 31:] = ord("-")
     write_fasta(replace(alignment, characters=characters), tmp_path / "in.fasta")
-    source = load_source(tmp_path / "in.fasta")
+    source = open_dataset(tmp_path / "in.fasta").source
     tally = bootstrap(nj(source.matrix()), source, nj, range(20))
     assert tally.replicates == 20 and 0 < tally.points.max() < 20
     assert "replicates had too many undefined pairs" in caplog.text

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from treefit import InputError, distance_matrix, read_alignment, read_matrix, read_tree
-from treefit.api.inputs import load_source
+from treefit.inputs.registry import open_dataset
 from treefit.formats.points import read_points
 from treefit.formats.sizes import input_size
 from treefit.model.names import respell
@@ -58,4 +58,4 @@ def test_jc69_equals_the_published_distances(corpus):
 
 
 def test_an_outbreak_of_variable_sites_is_counted_in_snps(corpus):
-    assert load_source(corpus / "real" / "tb_outbreak.fasta").matrix().values.max() == 69
+    assert open_dataset(corpus / "real" / "tb_outbreak.fasta").source.matrix().values.max() == 69

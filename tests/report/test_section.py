@@ -8,8 +8,8 @@ import pytest
 from tests.helpers import random_tree
 from tests.report.conftest import HOSTILE
 from treefit import DistanceMatrix, InputError, fit_tree
-from treefit.api.checking import check_input
-from treefit.api.inputs import InputOptions
+from treefit.api.checking import check_dataset
+from treefit.inputs.registry import open_dataset
 from treefit.formats.trees import parse_newick
 from treefit.report import words
 from treefit.report.page import render_page
@@ -70,7 +70,7 @@ def test_the_input_checks_are_shown(tmp_path):
     rows = {"one": "ACGT" * 40, "<twin>": "ACGT" * 40, "other": "ACGA" * 40, "far": "TCGA" * 40}
     rows |= {"left": "ACGT" * 10 + "-" * 120, "right": "-" * 120 + "ACGA" * 10}
     (tmp_path / "in.fasta").write_text("".join(f">{name}\n{row}\n" for name, row in rows.items()))
-    checks = check_input(tmp_path / "in.fasta", InputOptions())
+    checks = check_dataset(open_dataset(tmp_path / "in.fasta"))
     html = render_section(Sample("x", checks=checks))["html"]
     for text in "160 sites", "left (75% missing)", "&lt;twin&gt;", "left and right", "Tree-like":
         assert text in html

@@ -1,16 +1,14 @@
 """What `treefit check` finds, as plain data."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import psutil
 
-from treefit.api.inputs import DEFAULTS, InputOptions, open_input, source_and_notes
 from treefit.distance.source import AlignmentDistances
 from treefit.evaluate import checks
-from treefit.formats.text import blaming
 from treefit.methods.registry import METHODS
+from treefit.model.dataset import Dataset
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.names import listing
 
@@ -20,29 +18,24 @@ VERSION = 1
 GAPPY = 0.5
 
 
-def check_input(
-    path: str | Path, options: InputOptions = DEFAULTS, matrix: DistanceMatrix | None = None
-) -> dict[str, Any]:
-    """Describe an alignment or a matrix. `matrix` saves computing its distances again."""
-    with blaming(path):
-        data, format = open_input(path, options)
-        source, notes = source_and_notes(data, options)
-    distances = source if matrix is None else matrix
-    if isinstance(source, AlignmentDistances):
-        found = _of_alignment(source)
-        if source.sites < found["sites"]:
-            notes.append(f"{source.sites:,} of the {found['sites']:,} columns are used.")
-    else:
-        identical = checks.identical_rows(source.names, source.values)
-        found = {"kind": "matrix", "identical": identical}
+def check_dataset(dataset: Dataset) -> dict[str, Any]:
+    """Describe an input of any kind."""
+    source, distances, notes = dataset.source, dataset.distances, list(dataset.notes)
+    found: dict[str, Any] = {"kind": dataset.kind, "identical": []}
+    if dataset.sites:
+        found |= _of_alignment(dataset.sites)
+        if dataset.sites.sites < found["sites"]:
+            notes.append(f"{dataset.sites.sites:,} of the {found['sites']:,} columns are used.")
+    elif isinstance(source, DistanceMatrix):
+        found["identical"] = checks.identical_rows(source.names, source.values)
     undefined = checks.undefined_pairs(distances, checks.unknown_cause(source))
     delta, clock = checks.tree_and_clock_scores(distances)
     return {
         "version": VERSION,
-        "input": str(path),
-        "format": format,
-        "taxa": source.taxa,
+        "format": dataset.format,
+        "taxa": dataset.taxa,
         "unit": source.unit,
+        **dataset.summary(),
         **found,
         "undefined": {
             "count": undefined.count,
@@ -53,8 +46,8 @@ def check_input(
         },
         "delta": delta,
         "clock": clock,
-        "methods": _costs(source.taxa),
-        "notes": notes + _notes_on(undefined, source.taxa),
+        "methods": _costs(dataset.taxa),
+        "notes": notes + _notes_on(undefined, dataset.taxa),
     }
 
 
@@ -64,7 +57,6 @@ def _of_alignment(source: AlignmentDistances) -> dict[str, Any]:
     missing = checks.missing_shares(alignment)
     gappy = np.argsort(-missing, kind="stable")[: (missing > GAPPY).sum()]
     return {
-        "kind": "alignment",
         "alphabet": alignment.alphabet,
         "sites": alignment.sites,
         "variable_sites": len(sites.variable),
@@ -99,5 +91,5 @@ def _costs(taxa: int) -> list[dict[str, Any]]:
             "fits": taxa <= method.max_taxa and method.memory(taxa) <= available,
         }
         for method in METHODS.values()
-        if method.max_taxa
+        if method.needs == "distances"
     ]

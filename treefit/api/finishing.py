@@ -1,51 +1,53 @@
 """Give a fitted tree its support, its root and the order of its leaves."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any
 
-from treefit.api.support import Build, bootstrap, require_sites
+from treefit.api.fitting import rebuilder
+from treefit.api.request import Request
 from treefit.evaluate.rooting import Rooting
-from treefit.evaluate.support import with_support
-from treefit.model.source import DistanceSource
+from treefit.evaluate.support import Tally, with_support
+from treefit.inputs.registry import KINDS
+from treefit.model.settings import Settings
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
+from treefit.runtime.threads import using_threads
 
 
-@dataclass(frozen=True)
-class Finishing:
-    """The defaults change nothing."""
+def rooting_of(settings: Settings, phylogeny: Tree | None = None) -> Rooting:
+    """What the settings ask for. A phylogeny is rooted and ladderised unless they say not."""
+    if phylogeny is None:
+        return Rooting(settings.outgroup, bool(settings.midpoint), bool(settings.ladderize))
+    midpoint = settings.midpoint is not False and not (settings.outgroup or phylogeny.rooted)
+    return Rooting(settings.outgroup, midpoint, settings.ladderize is not False)
 
-    bootstrap: int = 0
-    transfer: bool = False
-    rooting: Rooting = field(default_factory=Rooting)
 
-
-def check_finishing(finishing: Finishing, source: DistanceSource, shape: str | None) -> None:
+def check_finishing(request: Request, rooting: Rooting) -> None:
     """Refuse what cannot be done, before time is spent on the fit."""
-    rooting = finishing.rooting
-    rooting.check(source.names)
-    if shape == "ultrametric" and (rooting.outgroup or rooting.midpoint):
+    settings = request.settings
+    rooting.check(request.dataset.names)
+    if request.shape == "ultrametric" and (rooting.outgroup or rooting.midpoint):
         raise InputError(
             "an ultrametric has its own root: leave out --outgroup and --midpoint, or fit a tree"
         )
-    if finishing.bootstrap:
-        require_sites(source)
-    elif finishing.transfer:
-        raise InputError("--transfer needs replicates: add --bootstrap N")
+    if settings.bootstrap and not KINDS[request.dataset.kind].resamples:
+        raise InputError("the bootstrap resamples sites, so it needs an alignment as input")
 
 
-def finish_tree(
-    tree: Tree, finishing: Finishing, source: DistanceSource, build: Build, seed: int = 0
-) -> tuple[Tree, dict[str, Any]]:
-    """The finished tree, with the same path lengths, and entries for the summary."""
-    entries: dict[str, Any] = {}
-    if finishing.bootstrap:
-        replicates = range(finishing.bootstrap)
-        tally = bootstrap(tree, source, build, replicates, seed, finishing.transfer)
-        tree = with_support(tree, [tally])
-        entries["bootstrap"] = finishing.bootstrap
-        entries["support"] = "transfer" if finishing.transfer else "felsenstein"
-    rooting = finishing.rooting
-    if rooting.outgroup or rooting.midpoint:
-        entries["root"] = list(rooting.outgroup) or "midpoint"
-    return rooting.apply(tree), entries
+def tally(tree: Tree, request: Request, share: tuple[int, int] = (0, 1)) -> Tally:
+    """Count the tree's splits in a share of the replicates. Replicate k is the same in any."""
+    from treefit.api.support import bootstrap
+
+    settings, source = request.settings, request.dataset.source
+    replicates = range(settings.bootstrap or 0)[share[0] :: share[1]]
+    with using_threads(settings.threads):
+        build = rebuilder(request)
+        return bootstrap(tree, source, build, replicates, settings.seed, settings.transfer)
+
+
+def supported(tree: Tree, tallies: Sequence[Tally]) -> tuple[Tree, dict[str, Any]]:
+    """The tree with the support of these tallies, if any, and entries for the summary."""
+    if not (replicates := sum(one.replicates for one in tallies)):
+        return tree, {}
+    measure = "transfer" if tallies[0].transfer else "felsenstein"
+    return with_support(tree, tallies), {"bootstrap": replicates, "support": measure}

@@ -1,18 +1,19 @@
 """From a matrix and a user's choices to the problem that methods and bounds share."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from treefit.distance.source import AlignmentDistances
+from treefit.formats.limits import read_limits
+from treefit.formats.matrices import read_weights
 from treefit.model.arrays import Bools, Floats, power
 from treefit.model.limits import Limits
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.names import listing, respell
 from treefit.model.problem import Problem
-from treefit.model.settings import Shape, require_choice, weight_power
-from treefit.model.source import DistanceSource
+from treefit.model.settings import Settings, Shape, require_choice, weight_power
 from treefit.model.undefined import estimate_undefined, require_connected
 from treefit.runtime.errors import InputError
-from treefit.runtime.threads import using_threads
 
 #: A matrix of weights, or the power k in weights of 1 / D^k, as a number or as "1/D^k".
 Weights = DistanceMatrix | float | str | None
@@ -20,15 +21,36 @@ Weights = DistanceMatrix | float | str | None
 _WIDEST_WEIGHTS = 100
 
 
-def as_matrix(source: DistanceSource, threads: int | None = None) -> DistanceMatrix:
-    """All of an input's distances at once."""
-    if isinstance(source, DistanceMatrix):
-        return source
-    if isinstance(source, AlignmentDistances):
-        with using_threads(threads):
-            return source.matrix()
-    everyone = np.arange(len(source.names))
-    return DistanceMatrix.trusted(source.block(everyone, everyone), source.names, source.unit)
+class Constraints(NamedTuple):
+    """What the user knows of pairs besides their distances."""
+
+    weights: Weights = None
+    limits: Limits | None = None
+
+    @classmethod
+    def read(cls, settings: Settings, names: tuple[str, ...]) -> "Constraints":
+        """What the settings' `weights` and `limits` stand for."""
+        power = weight_power(settings.weights or "")
+        return cls(
+            read_weights(settings.weights) if settings.weights and power is None else power,
+            read_limits(settings.limits, names) if settings.limits else None,
+        )
+
+    @property
+    def given(self) -> list[str]:
+        return [name for name, value in self._asdict().items() if value is not None]
+
+    @property
+    def weights_label(self) -> str:
+        """The weights in a word, for summaries and tables."""
+        if isinstance(self.weights, DistanceMatrix):
+            return "matrix"
+        return "none" if self.weights is None else f"1/D^{as_power(self.weights):g}"
+
+
+def norm_label(norm: float) -> float | str:
+    """The norm as JSON can hold it."""
+    return "inf" if norm == np.inf else int(norm) if norm == int(norm) else norm
 
 
 def make_problem(

@@ -4,6 +4,7 @@ Command modules import the heavy layers inside their function, so that `--help` 
 """
 
 import atexit
+import errno
 import gc
 import logging
 import os
@@ -14,7 +15,7 @@ from importlib import import_module
 import click
 
 from treefit import __version__
-from treefit.runtime.errors import InputError
+from treefit.runtime.errors import INPUT_FAULT, INTERRUPTED, InputError
 
 
 class _Commands(click.Group):
@@ -28,11 +29,25 @@ class _Commands(click.Group):
         return getattr(import_module(f"treefit.cli.{cmd_name}"), "command", None)
 
     def invoke(self, ctx: click.Context) -> object:
+        """A fault that is the user's to mend is one message, and never a traceback."""
         try:
-            return super().invoke(ctx)
+            outcome = super().invoke(ctx)
+            sys.stdout.flush()
+            return outcome
         except InputError as error:
-            click.echo(f"treefit: {error}", err=True)
-            ctx.exit(2)
+            message = str(error)
+        except MemoryError:
+            message = "there is too little memory for this input; allow more, or use fewer taxa"
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            message = f"{error.filename or 'standard output'}: cannot write: {error.strerror}"
+            # Python would try the write again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        click.echo(f"treefit: {message}", err=True)
+        ctx.exit(INPUT_FAULT)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -2,42 +2,30 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from treefit.cli.options import input_argument, input_options, threads_option
+from treefit.cli.options import file_option, input_argument, takes
 from treefit.model.names import listing
-
-if TYPE_CHECKING:
-    from treefit.api.inputs import InputOptions
 
 _SHOWN = 5
 
 
 @click.command("check")
 @input_argument
-@click.option("--json", "json_path", type=click.Path(path_type=Path), help="Also write JSON here.")
-@threads_option
-@input_options
-def command(
-    path: Path, json_path: Path | None, threads: int | None, reading: "InputOptions"
-) -> None:
+@file_option("--json", "summary", help="Also write JSON here.")
+@file_option("--qc", help="Save each taxon's quality as a table.")
+@takes("reading")
+def command(**arguments: Any) -> None:
     """Say what an alignment or a matrix holds, before fitting it.
 
     Shows what was recognised, gappy and identical sequences, undefined pairs, how tree-like and
     clock-like the distances are, and about what each method will need.
     """
-    from treefit.api.checking import check_input
-    from treefit.formats.output import protect_inputs, write_json
-    from treefit.runtime.threads import using_threads
+    from treefit.stages.check import check
 
-    protect_inputs([json_path], [path, reading.mask])
-    with using_threads(threads):
-        found = check_input(path, reading)
-    if json_path:
-        write_json(found, json_path)
+    found = check(**arguments)
     for label, text in _facts(found):
         click.echo(f"{label:<16} {text}")
     click.echo(f"\n{'method':<8} {'time':>9} {'memory':>9}   (estimates for one core)")

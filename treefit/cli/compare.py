@@ -1,26 +1,23 @@
 """`treefit compare`."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
+from treefit.cli.options import PATH, file_option, takes
+
 
 @click.command("compare")
-@click.argument("trees", nargs=-1, required=True, type=Path, metavar="TREE TREE...")
-@click.option("-o", "--output", type=Path, help="Write the table here, not to standard output.")
-def command(trees: tuple[Path, ...], output: Path | None) -> None:
+@click.argument("trees", nargs=-1, required=True, type=PATH, metavar="TREE TREE...")
+@file_option("-o", "--output", help="Write the table here, not to standard output.")
+@click.option("--label", multiple=True, help="Each file's name in the table, in their order.")
+@takes("reference")
+def command(**arguments: Any) -> None:
     """Give the distances between each pair of trees.
 
     Prints TSV: Robinson-Foulds (raw, normalised, weighted, and on rooted clades) and the branch
     score. Trees on different taxa are compared on those that they share. A file may hold several.
     """
-    from treefit.api.trees import compare_files
-    from treefit.formats.output import protect_inputs
-    from treefit.formats.tables import table_text, write_table
+    from treefit.stages.compare import compare
 
-    protect_inputs([output], trees)
-    rows = compare_files(trees)
-    if output:
-        write_table(rows, output)
-    else:
-        click.echo(table_text(rows), nl=False)
+    compare(**arguments)

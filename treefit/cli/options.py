@@ -1,92 +1,107 @@
-"""What commands that read an input share: its path, how it becomes distances, and threads."""
+"""Flags from the table of settings, and the arguments that commands share."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-input_argument = click.argument(
-    "path", metavar="INPUT", type=click.Path(path_type=Path, allow_dash=True)
-)
-threads_option = click.option("--threads", type=click.IntRange(min=1), help="[default: every core]")
+from treefit.model.settings import SETTINGS, File, Name, Setting, select
+from treefit.runtime.errors import InputError
+from treefit.stages.config import Config, as_settings, choices, read_config, typed
 
+Command = Callable[..., None]
+Decorator = Callable[[Command], Command]
 
-def _counts(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, ...] | None:
-    if text is None:
-        return None
-    try:
-        return tuple(int(count) for count in text.split(","))
-    except ValueError:
-        raise click.BadParameter("give one whole number, or four as A,C,G,T") from None
+PATH = click.Path(path_type=Path, allow_dash=True)
+#: More choices than this are left to the help text.
+_MOST_CHOICES_SHOWN = 4
+_PLACEHOLDERS = {File: "FILE", Name: "TAXON", int: "N", float: "X"}
 
-
-_FLAGS = (
-    click.option(
-        "--format",
-        metavar="NAME",
-        help="The input's format, such as fasta, a3m, phylip, table, molten or phylip-dist.  "
-        "[default: recognised]",
-    ),
-    click.option(
-        "--alphabet",
-        type=click.Choice(["dna", "protein"], case_sensitive=False),
-        help="What the sequences are.  [default: recognised]",
-    ),
-    click.option(
-        "--model",
-        metavar="NAME",
-        help="Distance model: p, snps; for DNA jc69, f81, k80, f84, tn93, logdet; for protein "
-        "poisson, kimura, lg, wag, jtt; or one of Biopython's, such as identity or blosum62.  "
-        "[default: jc69, poisson for protein, snps for variable sites only]",
-    ),
-    click.option(
-        "--gamma-shape",
-        type=float,
-        metavar="ALPHA",
-        help="Let rates vary over sites by a gamma distribution of this shape.",
-    ),
-    click.option(
-        "--deletion",
-        type=click.Choice(["pairwise", "complete"]),
-        default="pairwise",
-        show_default=True,
-        help="Skip gaps and ambiguous sites pair by pair, or drop their columns.",
-    ),
-    click.option(
-        "--min-overlap",
-        type=click.IntRange(min=1),
-        metavar="SITES",
-        help="A pair that shares fewer sites is undefined.  "
-        "[default: 30, or a quarter of a short alignment]",
-    ),
-    click.option(
-        "--constant-sites",
-        callback=_counts,
-        metavar="N|A,C,G,T",
-        help="Constant sites that were left out of the alignment.",
-    ),
-    click.option(
-        "--mask",
-        type=click.Path(path_type=Path),
-        metavar="BED",
-        help="Alignment columns to leave out.",
-    ),
+input_argument = click.argument("input", metavar="INPUT", required=False)
+config_option = click.option(
+    "--config", type=PATH, metavar="FILE", help="Settings in YAML, which flags override."
 )
 
 
-def input_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the flags to a command, which gets them as one argument, `reading`."""
+def file_option(*names: str, help: str, **more: Any) -> Decorator:
+    """A flag that names a file to read or to write."""
+    return click.option(*names, type=PATH, metavar="FILE", help=help, **more)
 
-    @wraps(command)
-    def gathered(*arguments: Any, **flags: Any) -> None:
-        from treefit.api.inputs import InputOptions
 
-        chosen = {field.name: flags.pop(field.name) for field in fields(InputOptions)}
-        command(*arguments, reading=InputOptions(**chosen), **flags)
+def takes(*chosen: str) -> Decorator:
+    """Give a command the flags of these topics and settings, and pass them on as `settings`."""
+    own = list(select(*chosen, "threads"))
 
-    for flag in reversed(_FLAGS):
-        gathered = flag(gathered)
-    return gathered
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gathered(config: Path | None, **arguments: Any) -> None:
+            values = read_config(config) if config else {}
+            values = {s.name: values[s.name] for s in own if s.name in values}
+            values |= typed_flags({s.name: arguments.pop(s.name, None) for s in own})
+            command(settings=as_settings(values), **arguments)
+
+        return flags([s for s in own if s.name != "input"])(config_option(gathered))
+
+    return decorate
+
+
+def flags(settings: list[Setting], in_workflow: bool = False) -> Decorator:
+    """Add a flag for each setting. Of those that share another spelling, the first gets it."""
+    owners = {setting.alias: setting for setting in reversed(settings) if setting.alias}
+
+    def decorate(command: Command) -> Command:
+        for setting in reversed(settings):
+            aliases = [setting.alias] if owners.get(setting.alias) is setting else []
+            command = _flag(setting, aliases, in_workflow)(command)
+        return command
+
+    return decorate
+
+
+def typed_flags(given: dict[str, Any]) -> Config:
+    """The checked values of the flags that were given."""
+    return {k: typed(SETTINGS[k], value) for k, value in given.items() if value not in (None, ())}
+
+
+def default_text(setting: Setting, in_workflow: bool = False) -> str:
+    """The default, for people to read."""
+    value = setting.in_workflow if in_workflow and setting.in_workflow else setting.default
+    return setting.otherwise if value in (None, ()) else str(value).lower()
+
+
+def share_options(command: Command) -> Command:
+    """Add the flags with which several jobs do the work of one."""
+
+    def parsed(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
+        if text is None:
+            return None
+        number, _slash, count = text.partition("/")
+        if not (number.isdecimal() and count.isdecimal() and 1 <= int(number) <= int(count)):
+            raise InputError(f"--share takes K/N with K from 1 to N, such as 2/5, not {text!r}")
+        return int(number) - 1, int(count)
+
+    join = "Finish from what the shares saved. Repeat it for each."
+    share = "Do only the K-th of N shares of the work, and save it as the output."
+    command = file_option("--join", multiple=True, help=join)(command)
+    return click.option("--share", metavar="K/N", callback=parsed, help=share)(command)
+
+
+distances_option = file_option(
+    "--distances", help="INPUT's matrix, if `treefit distances` has saved it already."
+)
+
+
+def _flag(setting: Setting, aliases: list[str], in_workflow: bool) -> Decorator:
+    flag, default = setting.name.replace("_", "-"), default_text(setting, in_workflow)
+    text = setting.help + (f"  [default: {default}]" if default not in ("", "false") else "")
+    if setting.kind is bool:
+        return click.option(f"--{flag}/--no-{flag}", setting.name, default=None, help=text)
+    listed = choices(setting)
+    placeholder = _PLACEHOLDERS.get(setting.kind, "NAME" if listed else "TEXT")
+    if 0 < len(listed) <= _MOST_CHOICES_SHOWN:
+        placeholder = "|".join(listed)
+    metavar = placeholder + (",..." if setting.many else "")
+    names = *aliases, f"--{flag}", setting.name
+    return click.option(*names, multiple=setting.many, metavar=metavar, help=text)

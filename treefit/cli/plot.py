@@ -5,29 +5,28 @@ from typing import Any
 
 import click
 
-from treefit.cli.finishing import rooting_options
+from treefit.cli.options import PATH, file_option, takes
+from treefit.model.settings import Settings
 
 
 @click.command("plot")
-@click.argument("tree", type=Path)
-@click.option(
-    "-o",
-    "--output",
-    "outputs",
-    type=Path,
+@click.argument("tree", type=PATH)
+@file_option(
+    *("-o", "--output", "outputs"),
     required=True,
     multiple=True,
     help="The figure: .svg, .pdf or .png. May be repeated.",
 )
-@rooting_options
-@click.option("--metadata", type=Path, help="A table with a column of taxon names.")
-@click.option("--color-by", metavar="COLUMN", help="The column that colours the leaves.")
+@takes("rooting", "metadata", "color_by")
 @click.option("--unit", default="", help="The unit of length, for the scale bar.")
 @click.option(
     "--labels/--no-labels", default=None, help="Name the leaves. [default: up to 500 leaves]"
 )
-def command(tree: Path, outputs: tuple[Path, ...], **options: Any) -> None:
+def command(settings: Settings, tree: Path, outputs: tuple[Path, ...], **options: Any) -> None:
     """Draw a tree with its support and a scale bar."""
     from treefit.api.plotting import plot_file
+    from treefit.evaluate.rooting import Rooting
 
-    plot_file(tree, outputs, **options)
+    metadata = Path(settings.metadata) if settings.metadata else None
+    rooting = Rooting(**settings.changed("rooting"))
+    plot_file(tree, outputs, rooting, metadata, settings.color_by, **options)

@@ -1,21 +1,18 @@
 """`treefit root`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from treefit.cli.finishing import rooting_options
+from treefit.cli.options import PATH, file_option, takes
 
 
 @click.command("root")
-@click.argument("tree", type=Path)
-@click.option("-o", "--output", type=Path, required=True, help="The tree, as Newick or NEXUS.")
-@rooting_options
-def command(tree: Path, output: Path, rooting: Any) -> None:
-    """Root or ladderise a tree, keeping its support."""
-    from treefit.api.trees import root_file
+@click.argument("tree", type=PATH)
+@file_option("-o", "--output", required=True, help="The tree, as Newick or NEXUS.")
+@takes("rooting", "writing")
+def command(**arguments: Any) -> None:
+    """Root or ladderise a tree, keeping its labels and support."""
+    from treefit.stages.root import root
 
-    if not (rooting.outgroup or rooting.midpoint or rooting.ladderize):
-        raise click.UsageError("give --outgroup, --midpoint or --ladderize")
-    root_file(tree, output, rooting)
+    root(**arguments)

@@ -1,32 +1,29 @@
 """`treefit score`."""
 
-import json
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
-from treefit.cli.options import input_argument, input_options, threads_option
-
-if TYPE_CHECKING:
-    from treefit.api.inputs import InputOptions
+from treefit.cli.options import PATH, distances_option, file_option, takes
+from treefit.model.settings import File, Settings
 
 
 @click.command("score")
-@click.argument("tree", type=click.Path(path_type=Path))
-@input_argument
-@click.option("--points", is_flag=True, help="INPUT holds points, one in each row.")
-@threads_option
-@input_options
-def command(
-    tree: Path, path: Path, points: bool, threads: int | None, reading: "InputOptions"
-) -> None:
-    """Measure how well a tree fits distances.
+@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="TREE... INPUT")
+@file_option("-o", "--output", help="Write the JSON here, not to standard output.")
+@takes("reading")
+@distances_option
+def command(settings: Settings, paths: tuple[Path, ...], **files: Any) -> None:
+    """Measure how well trees fit an input.
 
-    Prints JSON with the l1, l2 and l-infinity errors and the distortion of TREE's path lengths,
-    over the defined pairs of INPUT: an alignment, a matrix or points.
+    Prints JSON with the l1, l2 and l-infinity errors and the distortion of each TREE's path
+    lengths, over the defined pairs of INPUT, and the log-likelihood if INPUT has sites. Leave
+    INPUT out if the config or --distances gives it.
     """
-    from treefit.api.streaming import score_file
+    from treefit.stages.score import score
 
-    scores = score_file(tree, path, reading, points, threads)
-    click.echo(json.dumps(scores, indent=2))
+    if not (settings.input or files["distances"]) and len(paths) > 1:
+        paths, settings = paths[:-1], replace(settings, input=File(str(paths[-1])))
+    score(settings, paths, **files)

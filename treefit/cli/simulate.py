@@ -33,6 +33,6 @@ _POSITIVE = click.FloatRange(1e-9, 1000)
 @click.option("--seed", type=click.IntRange(0), default=0)
 def command(output: Path, tree_path: Path | None, **settings: Any) -> None:
     """Simulate an alignment on a random tree."""
-    from treefit.api.simulating import write_simulation
+    from treefit.stages.simulate import write_simulation
 
     write_simulation(output, tree_path, **settings)

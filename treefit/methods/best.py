@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import replace
 
-from treefit.methods.registry import METHODS
+from treefit.methods.registry import STARTS
 from treefit.methods.result import Result
 from treefit.model.problem import Problem
 from treefit.model.settings import Effort, Settings
@@ -16,9 +16,6 @@ from treefit.runtime.shares import doing_share
 from treefit.runtime.stopping import stop_requested
 
 log = logging.getLogger(__name__)
-
-#: The starts, quickest first, and the most taxa at which each is worth its time.
-STARTS = {"nj": 50_000, "upgma": 50_000, "bme": 50_000, "fkw": 3_000, "pivot": 1_000, "lp": 50}
 
 
 def fit(
@@ -39,11 +36,11 @@ def _starts(problem: Problem, settings: Settings) -> dict[str, Tree]:
     effort: Effort = "normal" if settings.effort == "thorough" else "quick"
     settings = Settings(seed=settings.seed, effort=effort)
     trees: dict[str, Tree] = {}
-    for name, most in STARTS.items():
+    for method in STARTS:
+        name = method.name
         steep = name == "lp" and problem.norm > STEEPEST  # Its costs would span too many digits.
-        if problem.taxa > most or steep or (trees and stop_requested()):
+        if problem.taxa > method.start_taxa or steep or (trees and stop_requested()):
             continue
-        method = METHODS[name]
         shape = problem.shape if problem.shape in method.shapes else method.shapes[0]
         limits = problem.limits if method.constrained else None
         try:

@@ -1,17 +1,17 @@
 """Every method, a line each. The command line, the config check and the workflow read this.
 
-Method NAME lives in `treefit.methods.NAME`, as `fit(problem, settings) -> Result`.
+Method NAME lives in `treefit.methods.NAME`, as `fit(problem, settings) -> Result`. One that needs
+sites or points takes those in place of the problem.
 """
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 from treefit.model.settings import Settings, Shape
 
 if TYPE_CHECKING:
     from treefit.methods.result import Result
-    from treefit.model.problem import Problem
 
 BOTH: tuple[Shape, ...] = ("tree", "ultrametric")
 TREE: tuple[Shape, ...] = ("tree",)
@@ -47,7 +47,7 @@ class Method:
     name: str
     title: str
     shapes: tuple[Shape, ...]
-    #: The most taxa that it takes from a matrix.
+    #: The most taxa that it takes.
     max_taxa: int
     cost: Cost
     #: The fields of `Settings` that its tree depends on.
@@ -56,9 +56,12 @@ class Method:
     constrained: bool = False
     #: Whether it also runs without a matrix, through `treefit.api.streaming`.
     streams: bool = False
+    needs: Literal["distances", "sites", "points"] = "distances"
+    #: The most taxa at which its tree is worth making as a start for `best`.
+    start_taxa: int = 0
 
-    def fit(self, problem: "Problem", settings: Settings) -> "Result":
-        result: Result = import_module(f"treefit.methods.{self.name}").fit(problem, settings)
+    def fit(self, data: Any, settings: Settings) -> "Result":
+        result: Result = import_module(f"treefit.methods.{self.name}").fit(data, settings)
         return result
 
     def seconds(self, taxa: int) -> float:
@@ -81,19 +84,24 @@ METHODS = {
         Method("robust", "robust estimate of history", TREE, 20_000,
                Cost(0.6, 24, 1.6), _SEARCH),
         Method("lp", "Ailon-Charikar LP with region growing", BOTH, 300,
-               Cost(100, 2_400, 0.8, 1.5), ("effort", "roots", "levels", "solver"), True),
+               Cost(100, 2_400, 0.8, 1.5), ("effort", "roots", "levels", "solver", "objective"),
+               constrained=True, start_taxa=50),
         Method("pivot", "Ailon-Charikar pivot", BOTH, 20_000,
-               Cost(2, 26, 1.5), (*_SEARCH, "roots", "levels")),
+               Cost(2, 26, 1.5), (*_SEARCH, "roots", "levels"), start_taxa=1_000),
         Method("fkw", "Farach-Kannan-Warnow", BOTH, 50_000,
-               Cost(0.5, 20, 1.5), ("effort", "roots"), streams=True),
-        Method("euclidean", "subquadratic Farach-Kannan-Warnow", ULTRAMETRIC, 0,
-               Cost(0.02, 2, 1.2, 1), (*_SEARCH, "gamma", "cut_weights"), streams=True),
+               Cost(0.5, 20, 1.5), ("effort", "roots"), streams=True, start_taxa=3_000),
+        Method("euclidean", "subquadratic Farach-Kannan-Warnow", ULTRAMETRIC, 2**31,
+               Cost(0.02, 2, 1.2, 1), (*_SEARCH, "gamma", "cut_weights"),
+               streams=True, needs="points"),
         Method("nj", "neighbour joining", TREE, 50_000,
-               Cost(0.05, 20)),
+               Cost(0.05, 20), start_taxa=50_000),
         Method("bme", "balanced minimum evolution", TREE, 30_000,
-               Cost(0.15, 22, 1.7), _SEARCH),
+               Cost(0.15, 22, 1.7), _SEARCH, start_taxa=30_000),
         Method("upgma", "average linkage", ULTRAMETRIC, 50_000,
-               Cost(0.04, 24)),
+               Cost(0.04, 24), start_taxa=50_000),
     )
 }
 # fmt: on
+
+#: The methods that give `best` its starts, from the one that takes most taxa down.
+STARTS = sorted((m for m in METHODS.values() if m.start_taxa), key=lambda m: -m.start_taxa)

@@ -1,17 +1,19 @@
 """Threads for kernels. Work is cut into the same pieces at any thread count."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
-import numba
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_count: ContextVar[int] = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_count: ContextVar[int] = ContextVar(
+    "threads", default=int(os.environ.get("NUMBA_NUM_THREADS", _CORES))
+)
 
 
 def thread_count() -> int:

@@ -14,7 +14,7 @@ from tests.helpers import (
     symmetric,
 )
 from tests.levels.oracles import partitions
-from treefit.api.inputs import load_matrix
+from treefit.inputs.registry import open_dataset
 from treefit.api.problems import make_problem as problem_of
 from treefit.methods import lp
 from treefit.methods.lp import export
@@ -36,7 +36,7 @@ SHAPES = ["tree", "ultrametric"]
     ],
 )
 def test_known_values(corpus, file, value, refitted):
-    problem = problem_of(load_matrix(corpus / "real" / file), "ultrametric")
+    problem = problem_of(open_dataset(corpus / "real" / file).matrix, "ultrametric")
     details = lp.fit(problem, Settings()).details
     assert round(details["lp_value"], 4) == value
     assert (details["rounded_value"] > 1.01 * value) == (file == "woodmouse.fasta")

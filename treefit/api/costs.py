@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 
 from treefit.distance.catalogue import MODELS
 from treefit.formats.sizes import Size
+from treefit.inputs.registry import KINDS
 from treefit.methods.registry import BASE_MEMORY, METHODS, Cost, Method
-from treefit.model.settings import WORK
-from treefit.pipeline.config import Config
+from treefit.model.settings import WORK, Settings
 
 CHECK = Cost(0.1, 14)
 EXPORT = Cost(0.8, 10)
@@ -23,9 +23,6 @@ COMPARISON = Cost(1, 1, 1.5)
 PAGE = Cost(3, 18, 0.5)
 CONSENSUS = Cost(300, 500)
 
-#: Seconds for one site of one pair, and bytes for one site of one taxon while it is read.
-SITE_SECONDS = {"alignment": 1e-10, "points": 1e-9, "matrix": 0}
-SITE_BYTES = {"alignment": 4, "points": 40, "matrix": 0}
 #: More seconds for one pair, under a model that needs its whole table of changes.
 TABLE_SECONDS = 3e-6
 #: Above this, roots and replicates take turns, since each holds matrices of its own.
@@ -74,47 +71,47 @@ def need(cost: Cost, taxa: int, threaded: bool = False) -> Need:
     return Need(cost.seconds(taxa), cost.memory(taxa), threaded)
 
 
-def distances(size: Size, config: Config, held: float = 0) -> Need:
+def distances(size: Size, settings: Settings, held: float = 0) -> Need:
     """Reading the input and computing each distance once, beside `held` bytes."""
-    pair = SITE_SECONDS[size.kind] * size.sites
-    if size.kind == "alignment" and MODELS[config.get("model", "p")].family != "formula":
+    pair = KINDS[size.kind].site_seconds * size.sites
+    if size.kind == "alignment" and MODELS[settings.model or "p"].family != "formula":
         pair = TABLE_SECONDS + 10 * pair
     seconds = pair * size.taxa**2 / 2
-    memory = BASE_MEMORY + held + SITE_BYTES[size.kind] * size.sites * size.taxa
+    memory = BASE_MEMORY + held + KINDS[size.kind].site_bytes * size.sites * size.taxa
     return Need(seconds, memory, threaded=True)
 
 
-def check(size: Size, matrix: bool, config: Config) -> Need:
+def check(size: Size, matrix: bool, settings: Settings) -> Need:
     if not matrix:
-        return Need(TREES.seconds(size.taxa), distances(size, config).memory)
-    return distances(size, config, held=8 * size.taxa**2).then(need(CHECK, size.taxa))
+        return Need(TREES.seconds(size.taxa), distances(size, settings).memory)
+    return distances(size, settings, held=8 * size.taxa**2).then(need(CHECK, size.taxa))
 
 
-def method(method: Method, size: Size, matrix: bool, config: Config) -> Need:
+def method(method: Method, size: Size, matrix: bool, settings: Settings) -> Need:
     """One method's own tree, with its scores."""
-    if not method.max_taxa:
-        return need(method.cost, size.taxa, True).then(distances(size, config).times(0))
+    if method.needs == "points":
+        return need(method.cost, size.taxa, True).then(distances(size, settings).times(0))
     if not matrix:
-        return distances(size, config, held=1000 * size.taxa).times(3)
+        return distances(size, settings, held=1000 * size.taxa).times(3)
     # Less effort cuts repeats, but not the first try.
-    factor = max(0.5, WORK[config["effort"]]) if "effort" in method.reads else 1
+    factor = max(0.5, WORK[settings.effort]) if "effort" in method.reads else 1
     whole = need(method.cost, size.taxa, threaded=bool(method.reads)).times(factor)
     if size.taxa > MOST_TAXA_SIDE_BY_SIDE:
         return whole
     return replace(whole, thread_memory=whole.memory - BASE_MEMORY)
 
 
-def bound(size: Size, config: Config) -> Need:
-    return need(BOUND, size.taxa, threaded=True).times(WORK[config["effort"]])
+def bound(size: Size, settings: Settings) -> Need:
+    return need(BOUND, size.taxa, threaded=True).times(WORK[settings.effort])
 
 
-def page(size: Size, matrix: bool, config: Config) -> Need:
+def page(size: Size, matrix: bool, settings: Settings) -> Need:
     if matrix:
         return need(PAGE, size.taxa)
-    return need(TREES, size.taxa).then(distances(size, config).times(0))
+    return need(TREES, size.taxa).then(distances(size, settings).times(0))
 
 
-def replicate(name: str, size: Size, config: Config) -> Need:
+def replicate(name: str, size: Size, settings: Settings) -> Need:
     """One replicate of the bootstrap."""
-    fit = method(METHODS[name], size, True, config)
-    return distances(size, config, held=fit.memory - BASE_MEMORY).then(fit)
+    fit = method(METHODS[name], size, True, settings)
+    return distances(size, settings, held=fit.memory - BASE_MEMORY).then(fit)

@@ -1,6 +1,5 @@
 """Distances from an alignment: the choice of sites and of the model."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,30 +12,12 @@ from treefit.distance.source import AlignmentDistances
 from treefit.formats.bed import read_mask
 from treefit.model.alignment import Alignment
 from treefit.model.arrays import Bools
-from treefit.model.matrix import DistanceMatrix
 from treefit.runtime.errors import InputError
-from treefit.runtime.threads import using_threads
-
-log = logging.getLogger(__name__)
 
 LEAST_OVERLAP = 30
 
 #: Counts of sites are held in 32 bits.
 MOST_SITES = 2**31 - 1
-
-
-def distance_matrix(
-    alignment: Any, model: str | None = None, *, threads: int | None = None, **settings: Any
-) -> DistanceMatrix:
-    """The distances between the rows of a treefit or Biopython alignment, in O(n^2 sites).
-
-    The settings are those of `alignment_distances`.
-    """
-    with using_threads(threads):
-        source = alignment_distances(alignment, model, **settings)
-        for note in source.notes:
-            log.warning(note)
-        return source.matrix()
 
 
 def alignment_distances(

@@ -1,0 +1,43 @@
+"""What the public functions accept as data."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from treefit.inputs.registry import open_dataset, prepared
+from treefit.model.alignment import Alignment
+from treefit.model.dataset import Dataset
+from treefit.model.matrix import DistanceMatrix
+from treefit.model.quality import Quality
+from treefit.model.settings import Settings
+from treefit.runtime.threads import using_threads
+
+
+def as_dataset(data: Any, settings: Settings) -> Dataset:
+    """Open a path, or take an alignment or a matrix: treefit's own, or another library's."""
+    if isinstance(data, Dataset):
+        return data
+    if isinstance(data, str | PathLike):
+        return open_dataset(Path(data), settings)
+    if isinstance(data, DistanceMatrix) and not settings.exclude:
+        return Dataset("matrix", "", data, Quality.unchecked(data.names))
+    if isinstance(data, DistanceMatrix):
+        return prepared("matrix", data, "", settings)
+    if isinstance(data, np.ndarray) or any(hasattr(data, a) for a in ("matrix", "ids", "columns")):
+        return prepared("matrix", DistanceMatrix(data), "", settings)
+    if not isinstance(data, Alignment):
+        data = Alignment.from_biopython(data, settings.alphabet)
+    return prepared("alignment", data, "", settings)
+
+
+def distance_matrix(alignment: Any, model: str | None = None, **choices: Any) -> DistanceMatrix:
+    """The distances between the rows of an alignment, or in any input file.
+
+    The other keywords are the settings for reading an input. `mask` may also be an array that is
+    true for the columns to leave out.
+    """
+    settings = Settings(model=model, **choices)
+    with using_threads(settings.threads):
+        return as_dataset(alignment, settings).matrix

@@ -1,0 +1,107 @@
+"""The estimate of history: a tree by the method that suits the data, with support and a root."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from treefit.api.choice import plan_phylogeny
+from treefit.api.data import as_dataset
+from treefit.api.finishing import check_finishing, rooting_of, supported, tally
+from treefit.api.fitting import fit
+from treefit.api.problems import Constraints
+from treefit.api.request import Request, requested
+from treefit.evaluate.rooting import Rooting
+from treefit.evaluate.support import Tally
+from treefit.formats.sizes import Size
+from treefit.methods.result import Result
+from treefit.model.dataset import Dataset
+from treefit.model.settings import Settings
+from treefit.model.tree import Tree
+
+#: What a method says of its own tree that still holds once the tree has support and a root.
+_KEPT_DETAILS = "log_likelihood", "support", "model", "gamma_shape"
+
+
+@dataclass(frozen=True)
+class Phylogeny:
+    """A tree to publish. `details` says how it was made."""
+
+    tree: Tree
+    method: str
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def summary(self) -> dict[str, Any]:
+        """Everything but the tree, ready for JSON."""
+        return {"method": self.method, "taxa": self.tree.taxa, **self.details}
+
+    def verdict(self) -> str:
+        """How it was made, in a sentence."""
+        facts = (f"{key} {self.details[key]}" for key in ("model", "support") if self.details.get(key))
+        return ", ".join([f"{self.method}: {self.tree.taxa:,} taxa", *facts])
+
+
+def estimate_phylogeny(data: Any, method: str | None = None, **choices: Any) -> Phylogeny:
+    """Estimate the history of an alignment, a matrix or a file, as `treefit phylogeny` does.
+
+    The other keywords are that command's flags.
+    """
+    settings = Settings(**({"phylogeny": method} | choices))
+    estimate = Estimate.of(as_dataset(data, settings), settings)
+    return estimate.finished(estimate.fitted())
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """How a dataset's phylogeny is to be made. Its steps may be done by different jobs."""
+
+    request: Request
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, dataset: Dataset, settings: Settings) -> "Estimate":
+        sites = dataset.sites.selection.alignment.sites if dataset.sites else 0
+        plan = plan_phylogeny(Size(dataset.kind, dataset.taxa, sites), settings)
+        settings = replace(
+            settings,
+            method=plan.method,
+            shape=plan.shape,
+            polish=plan.polish,
+            bound=False,
+            bootstrap=plan.replicates,
+        )
+        request = requested(dataset, settings, Constraints.read(settings, dataset.names))
+        check_finishing(request, Rooting(settings.outgroup))
+        return cls(request, plan.notes)
+
+    def fitted(self) -> Result:
+        """The method's tree."""
+        found = fit(self.request)
+        if found.interrupted:
+            raise KeyboardInterrupt
+        return Result(found.tree, found.details)
+
+    def finished(self, fitted: Result, tallies: Sequence[Tally] = ()) -> Phylogeny:
+        """With support and a root. `tallies` hold the replicates, if those are done already."""
+        request, settings = self.request, self.request.settings
+        if settings.bootstrap and not tallies:
+            tallies = [tally(fitted.tree, request)]
+        tree, support = supported(fitted.tree, tallies)
+        rooting = rooting_of(settings, tree)
+        tree = rooting.apply(tree)
+        details = {
+            "unit": request.dataset.unit,
+            "shape": request.shape,
+            "polish": request.polish,
+            "seed": settings.seed,
+            "log_likelihood": None,
+            "support": None,
+            **request.dataset.summary(),
+            **{key: fitted.details[key] for key in _KEPT_DETAILS if key in fitted.details},
+            **support,
+            "replicates": settings.bootstrap,
+            "outgroup": list(rooting.outgroup),
+            "midpoint": rooting.midpoint,
+            "rooted": tree.rooted,
+            "notes": list(self.notes),
+        }
+        return Phylogeny(tree, request.method.name, details)

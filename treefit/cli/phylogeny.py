@@ -1,0 +1,37 @@
+"""`treefit phylogeny`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from treefit.cli.options import distances_option, file_option, input_argument, share_options, takes
+from treefit.model.settings import Settings
+
+
+@click.command("phylogeny")
+@input_argument
+@file_option("-o", "--output", help="The tree, as Newick or NEXUS.  [default: print Newick]")
+@file_option("--summary", help="Save the method, model, likelihood and kind of support as JSON.")
+@takes(
+    *("phylogeny", "polish", "reading", "support", "rooting", "work", "problem", "tuning"),
+    *("writing", "memory_gb", "matrix_taxa"),
+)
+@click.option(
+    "--fitted",
+    type=(Path, Path),
+    metavar="TREE SUMMARY",
+    help="The method's tree and summary, if `treefit fit` has saved them already.",
+)
+@distances_option
+@share_options
+def command(settings: Settings, output: Path | None, **files: Any) -> None:
+    """Estimate the phylogeny, with support and a root.
+
+    This is the tree to publish, and what the workflow writes as phylogeny.nwk. An alignment gets a
+    likelihood search under the model that suits it, and other inputs the method `robust`.
+    """
+    from treefit.stages.files import file_or_none
+    from treefit.stages.phylogeny import phylogeny
+
+    phylogeny(settings, file_or_none(output), **files)

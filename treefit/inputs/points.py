@@ -1,0 +1,39 @@
+"""Points, whose distances are Euclidean."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from treefit.formats.points import read_points
+from treefit.formats.sizes import Size, input_size
+from treefit.formats.text import extension
+from treefit.model.arrays import Floats
+from treefit.model.dataset import Dataset
+from treefit.model.quality import Quality
+from treefit.model.settings import Settings
+
+
+class Rows(NamedTuple):
+    """A point in each row."""
+
+    values: Floats
+    names: tuple[str, ...]
+
+
+def recognises(path: str | Path, settings: Settings) -> bool:
+    """A table of numbers could be a matrix, so only the user or a NumPy file can say."""
+    return settings.points or extension(path) == ".npy"
+
+
+def size(path: str | Path, settings: Settings) -> Size:
+    return input_size(path, points=True)
+
+
+def read(path: str | Path, settings: Settings) -> tuple[Rows, str]:
+    values, names = read_points(path)
+    return Rows(values, tuple(names or map(str, range(len(values))))), "points"
+
+
+def prepare(rows: Rows, format: str, settings: Settings) -> Dataset:
+    from treefit.model.points import Points
+
+    return Dataset("points", format, Points(*rows), Quality.unchecked(rows.names))

@@ -1,0 +1,103 @@
+"""Every kind of input, a line each, and the one function that opens any of them.
+
+Kind NAME lives in `treefit.inputs.NAME`, as `prepare(data, format, settings) -> Dataset`. A kind
+with a reader of its own also has `recognises`, `read` and `size`, which take a path and the
+settings and import nothing heavy. What `read` gives has the taxa's `names`. Any other file goes to
+the reader of alignments and matrices, which takes one pass and so works on a pipe.
+"""
+
+import logging
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from treefit.formats.readers import read_input
+from treefit.formats.sizes import Size, input_size
+from treefit.formats.text import blaming
+from treefit.model.alignment import Alignment
+from treefit.model.dataset import Dataset
+from treefit.model.settings import Settings
+from treefit.runtime.errors import InputError
+from treefit.runtime.threads import using_threads
+
+log = logging.getLogger(__name__)
+
+DEFAULTS = Settings()
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What the workflow must know of a kind of input before it is read."""
+
+    name: str
+    #: What it offers a method besides distances: "sites", "points" or nothing.
+    offers: str
+    #: Whether it has sites or loci that the bootstrap can resample.
+    resamples: bool
+    #: Seconds for one site of one pair, and bytes for one site of one taxon while it is read.
+    site_seconds: float
+    site_bytes: float
+    own_reader: bool = True
+
+    @property
+    def module(self) -> ModuleType:
+        return import_module(f"treefit.inputs.{self.name}")
+
+
+KINDS = {
+    kind.name: kind
+    for kind in (
+        Kind("alignment", "sites", True, 1e-10, 4, own_reader=False),
+        Kind("matrix", "", False, 0, 0, own_reader=False),
+        Kind("points", "points", False, 1e-9, 40),
+    )
+}
+
+
+def open_dataset(path: str | Path | None, settings: Settings = DEFAULTS) -> Dataset:
+    """Read a file of any kind and check its quality, with a warning for each thing to know."""
+    if path is None:
+        raise InputError("give an INPUT file, or `input` in the config")
+    with blaming(path):
+        kind, data, format = _read(path, settings)
+        return prepared(kind, data, format, settings)
+
+
+def prepared(kind: str, data: Any, format: str, settings: Settings) -> Dataset:
+    """The dataset of what a reader gave."""
+    if len(data.names) < 2:
+        raise InputError("holds one taxon, and distances need two or more")
+    with using_threads(settings.threads):
+        dataset: Dataset = KINDS[kind].module.prepare(data, format, settings)
+    dataset = replace(dataset, notes=(*dataset.notes, *dataset.quality.notes()))
+    for note in dataset.notes:
+        log.warning(note)
+    return dataset
+
+
+def size_of(path: str | Path, settings: Settings) -> Size:
+    """What a file claims to hold, without reading all of it where a header tells."""
+    with blaming(path):
+        kind = _own_reader(path, settings)
+        size: Size = kind.module.size(path, settings) if kind else input_size(path, settings.format)
+        return size
+
+
+def names_in(path: str | Path, settings: Settings) -> tuple[str, ...]:
+    """The taxa in a file. All of it is read, so any fault in its form is found."""
+    with blaming(path):
+        return tuple(_read(path, settings)[1].names)
+
+
+def _own_reader(path: str | Path, settings: Settings) -> Kind | None:
+    kinds = (kind for kind in KINDS.values() if kind.own_reader)
+    return next((kind for kind in kinds if kind.module.recognises(path, settings)), None)
+
+
+def _read(path: str | Path, settings: Settings) -> tuple[str, Any, str]:
+    if kind := _own_reader(path, settings):
+        return kind.name, *kind.module.read(path, settings)
+    data, format = read_input(path, settings.format, settings.alphabet)
+    return "alignment" if isinstance(data, Alignment) else "matrix", data, format

@@ -1,0 +1,34 @@
+"""The distances between trees."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from treefit.evaluate.compare import COLUMNS, compare_trees
+from treefit.formats.trees import read_tree, read_trees
+from treefit.model.settings import Settings
+from treefit.model.tree import Tree
+from treefit.runtime.errors import InputError
+from treefit.stages.files import protect, put_table
+from treefit.stages.trees import is_empty
+
+
+def compare(
+    settings: Settings, trees: Sequence[Path], output: Path | None, label: Sequence[str] = ()
+) -> None:
+    """Compare every tree with every other. The k-th of a file's several is called FILE:k."""
+    protect([output], settings, *trees)
+    if label and len(label) != len(trees):
+        raise InputError("give one --label for each file")
+    named: dict[str, Tree] = {}
+    for path, name in zip(trees, label or map(str, trees), strict=True):
+        found = [] if label and is_empty(path) else read_trees(path)
+        for number, tree in enumerate(found, start=1):
+            key = f"{name}:{number}" if len(found) > 1 else name
+            while key in named:
+                key += " (again)"
+            named[key] = tree
+    if settings.reference:
+        named["reference"] = read_tree(settings.reference)
+    if len(named) < 2 and not label:
+        raise InputError(f"{trees[0]}: holds one tree; name another to compare it with")
+    put_table(compare_trees(named), output, COLUMNS)

@@ -1,0 +1,36 @@
+"""One tree from many."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from treefit.api.consensus import consensus_tree, read_labelled_trees
+from treefit.api.finishing import rooting_of
+from treefit.formats.output import write_json
+from treefit.model.settings import Settings
+from treefit.stages.files import protect
+from treefit.stages.trees import put_tree
+
+log = logging.getLogger(__name__)
+
+
+def consensus(
+    settings: Settings, trees: Sequence[Path], output: Path, summary: Path | None = None
+) -> None:
+    protect([output, summary], settings, *trees)
+    inputs, labels = read_labelled_trees(trees)
+    choices = settings.changed("shape", "work", "threads")
+    found = consensus_tree(inputs, settings.consensus or "median", labels=labels, **choices)
+    rooting = rooting_of(settings, found.tree if settings.midpoint else None)
+    tree = rooting.apply(found.tree)
+    put_tree(tree, output, settings)
+    if summary:
+        root = {"outgroup": rooting.outgroup, "midpoint": rooting.midpoint, "rooted": tree.rooted}
+        write_json(found.summary() | root, summary)
+    for note in found.notes:
+        log.warning(note)
+    if found.error is not None:
+        log.info(
+            f"summed distance to the inputs {found.error:.6g}; "
+            f"no {found.shape} can go below {found.lower_bound:.6g}"
+        )

@@ -1,0 +1,58 @@
+"""An input's distance matrix, with what is known of its quality."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from treefit.formats.binary import read_bands, write_band
+from treefit.formats.matrices import matrix_lines, output_format, write_matrices
+from treefit.formats.text import blaming
+from treefit.model.matrix import DistanceMatrix
+from treefit.model.settings import Settings
+from treefit.runtime.errors import InputError
+from treefit.runtime.threads import using_threads
+from treefit.stages.check import describe
+from treefit.stages.files import open_input, protect
+
+log = logging.getLogger(__name__)
+
+
+def distances(
+    settings: Settings,
+    output: Path | None = None,
+    sites_compared: Path | None = None,
+    summary: Path | None = None,
+    qc: Path | None = None,
+    share: tuple[int, int] | None = None,
+    join: Sequence[Path] = (),
+) -> None:
+    """Write the matrix to the output, or else to standard output. A share is a band of rows."""
+    from treefit.evaluate.checks import undefined_pairs, unknown_cause
+
+    protect([output, sites_compared, summary, qc], settings, *join)
+    for path in filter(None, [] if share else [output, sites_compared]):
+        output_format(path)
+    dataset = open_input(settings)
+    with using_threads(settings.threads), blaming(settings.input or ""):
+        if (share or sites_compared) and not dataset.sites:
+            flag = "--share" if share else "--sites-compared"
+            raise InputError(f"holds no sites, and {flag} needs an alignment")
+        if share and dataset.sites:
+            if not output:
+                raise InputError("--share needs -o FILE")
+            return write_band(dataset.sites.band(share[0] + 1, share[1]), output)
+        if join:
+            dataset = replace(dataset, saved=DistanceMatrix.from_bands(read_bands(join)))
+        files = {output: dataset.matrix} if output else {}
+        if sites_compared and dataset.sites:
+            files[sites_compared] = dataset.sites.sites_compared()
+        if (undefined := undefined_pairs(dataset.matrix, unknown_cause(dataset.source))).count:
+            log.warning(undefined.note())
+        write_matrices(files)
+        if summary or qc:
+            describe(dataset, settings, summary, qc)
+    if not output:
+        sys.stdout.writelines(matrix_lines(dataset.matrix))
+    return None

@@ -1,0 +1,167 @@
+"""One method's tree."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from treefit.api import fitting
+from treefit.api.problems import Constraints
+from treefit.api.request import Request, requested
+from treefit.api.result import Fit
+from treefit.evaluate.checks import undefined_pairs
+from treefit.formats.output import whole_file, write_json, write_text
+from treefit.formats.text import blaming
+from treefit.model.dataset import Dataset
+from treefit.model.settings import Settings
+from treefit.runtime.errors import InputError, UnsuitedError
+from treefit.runtime.stopping import stoppable
+from treefit.runtime.threads import using_threads
+from treefit.stages.files import open_input, protect
+from treefit.stages.trees import put_tree, read_starts
+
+log = logging.getLogger(__name__)
+
+#: Residuals are listed in the summary up to this many taxa, since they take a pass over all pairs.
+MOST_TAXA_DIAGNOSED = 20_000
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The files to write. Without one for the tree, it is printed."""
+
+    output: Path | None = None
+    summary: Path | None = None
+    unpolished: Path | None = None
+    linkage: Path | None = None
+    mps: Path | None = None
+    #: Where a tree goes instead of `output` if Ctrl-C ended its search.
+    interrupted: Path | None = None
+
+
+def fit(
+    settings: Settings,
+    outputs: Outputs,
+    distances: Path | None = None,
+    start: Sequence[Path] = (),
+    share: tuple[int, int] | None = None,
+    join: Sequence[Path] = (),
+    diagnostics: bool = True,
+    or_skip: bool = False,
+) -> Fit | None:
+    """Fit, finish and save a tree. Nothing is returned for a share, or for a skipped method."""
+    protect(vars(outputs).values(), settings, distances, *start, *join)
+    dataset = open_input(settings, distances)
+    constraints, starts = Constraints.read(settings, dataset.names), read_starts(start)
+    try:
+        with blaming(settings.input or distances or ""), using_threads(settings.threads):
+            request = requested(dataset, settings, constraints, starts)
+            if share:
+                from treefit.stages.shares import fit_share
+
+                fit_share(request, share, outputs.output)
+                return None
+            found = _fitted(request, outputs, join)
+            found = _diagnosed(found, dataset, diagnostics and bool(outputs.summary))
+    except InputError as reason:
+        # Where limits are in real conflict, `best` refuses the input.
+        if not (or_skip and (isinstance(reason, UnsuitedError) or settings.limits)):
+            raise
+        _skip(str(reason).removeprefix(f"{settings.input or distances}: "), settings, outputs)
+        return None
+    _save(found, dataset, settings, outputs)
+    log.log(logging.WARNING if found.interrupted else logging.INFO, found.verdict())
+    if found.method == "best":
+        log.info("This is the best fit. For an estimate of history, use `treefit phylogeny`.")
+    return found
+
+
+def _fitted(request: Request, outputs: Outputs, join: Sequence[Path]) -> Fit:
+    settings, joined = request.settings, None
+    if outputs.linkage and request.shape != "ultrametric":
+        raise InputError("--linkage needs --shape ultrametric")
+    if outputs.mps and request.method.name != "lp":
+        raise InputError("--mps needs --method lp")
+    if outputs.unpolished and (request.polish == "none" or request.method.name == "best"):
+        raise InputError("--unpolished needs a named method and --polish lengths or full")
+    if settings.transfer and not settings.bootstrap:
+        raise InputError("--transfer needs replicates: add --bootstrap N")
+    if finishes := settings.changed("support", "rooting"):
+        from treefit.api.finishing import check_finishing, rooting_of
+
+        check_finishing(request, rooting_of(settings))
+    if join:
+        from treefit.stages import shares
+
+        joined = partial(shares.joined, join)
+    found = fitting.fit(request, joined)
+    if outputs.mps:
+        from treefit.methods.lp.export import write_mps
+
+        write_mps(fitting.posed(request), settings, outputs.mps, found.details.get("root"))
+    return _finished(found, request) if finishes else found
+
+
+def _finished(found: Fit, request: Request) -> Fit:
+    """With its support and root. A fit or a bootstrap that is stopped early gives no support."""
+    from treefit.api.finishing import rooting_of, supported, tally
+
+    settings, tallies = request.settings, []
+    if settings.bootstrap and not found.interrupted:
+        with stoppable(settings.time_limit and settings.time_limit - found.seconds) as stop:
+            try:
+                tallies.append(tally(found.tree, request))
+            except KeyboardInterrupt:
+                log.warning("the bootstrap was stopped, so the tree has no support")
+                found = replace(found, stopped=stop.cause or "interrupt")
+    tree, entries = supported(found.tree, tallies)
+    rooting = rooting_of(settings)
+    if rooting.outgroup or rooting.midpoint:
+        entries["root"] = list(rooting.outgroup) or "midpoint"
+    return replace(found, tree=rooting.apply(tree), details=found.details | entries)
+
+
+def _diagnosed(found: Fit, dataset: Dataset, detailed: bool) -> Fit:
+    details = dataset.summary() | found.details
+    if dataset.taxa <= MOST_TAXA_DIAGNOSED:
+        undefined = None if dataset.kind == "points" else undefined_pairs(dataset.distances)
+        if undefined and undefined.count:
+            log.warning(undefined.note())
+        details["undefined_pairs"] = undefined.count if undefined else 0
+        if detailed or (undefined and undefined.saturated):
+            from treefit.evaluate.diagnostics import diagnose
+
+            details |= diagnose(found.tree, dataset.distances).summary()
+    return replace(found, details=details)
+
+
+def _save(found: Fit, dataset: Dataset, settings: Settings, outputs: Outputs) -> None:
+    if outputs.interrupted:
+        outputs.interrupted.unlink(missing_ok=True)
+        if found.stopped == "interrupt":
+            return put_tree(found.tree, outputs.interrupted, settings, found.caveat)
+    put_tree(found.tree, outputs.output, settings, found.caveat)
+    summary = found.summary()
+    if outputs.unpolished and found.raw:
+        put_tree(found.raw.tree, outputs.unpolished, settings, found.caveat)
+        summary["unpolished"] = {"error": found.raw.error, "seconds": round(found.raw.seconds, 3)}
+    elif outputs.unpolished:
+        log.warning("the unpolished tree misses the limits, so its file is empty")
+        write_text("", outputs.unpolished)
+    if outputs.summary:
+        write_json(summary, outputs.summary)
+    if outputs.linkage:
+        with whole_file(outputs.linkage) as scratch, scratch.open("wb") as file:
+            np.save(file, found.tree.restricted(dataset.names).to_linkage())
+    return None
+
+
+def _skip(reason: str, settings: Settings, outputs: Outputs) -> None:
+    log.warning(f"skipped: {reason}")
+    for path in filter(None, [outputs.output, outputs.unpolished]):
+        write_text("", path)
+    if outputs.summary:
+        write_json({"method": settings.method, "skipped": reason}, outputs.summary)

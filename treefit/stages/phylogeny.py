@@ -1,0 +1,55 @@
+"""The estimate of history."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from treefit.api.finishing import tally
+from treefit.api.phylogeny import Estimate
+from treefit.evaluate.support import Tally
+from treefit.formats.output import write_json
+from treefit.formats.text import blaming
+from treefit.methods.result import Result
+from treefit.model.settings import Settings
+from treefit.stages.files import open_input, protect, read_json
+from treefit.stages.shares import read_shares, write_share
+from treefit.stages.trees import is_empty, put_tree, read_fitted
+
+log = logging.getLogger(__name__)
+
+
+def phylogeny(
+    settings: Settings,
+    output: Path | None,
+    summary: Path | None = None,
+    distances: Path | None = None,
+    fitted: tuple[Path, Path] | None = None,
+    share: tuple[int, int] | None = None,
+    join: Sequence[Path] = (),
+) -> None:
+    """`fitted` is a tree and its summary from `treefit fit`, which save fitting it again."""
+    protect([output, summary], settings, distances, *(fitted or ()), *join)
+    dataset = open_input(settings, distances)
+    tallies = [Tally.from_dict(one["tally"]) for one in read_shares(join)]
+    with blaming(settings.input or distances or ""):
+        estimate = Estimate.of(dataset, settings)
+        result = (fitted and _saved(estimate, *fitted)) or estimate.fitted()
+        if share:
+            counted = tally(result.tree, estimate.request, share)
+            return write_share({"tally": counted.to_dict()}, share, output)
+        found = estimate.finished(result, tallies)
+    put_tree(found.tree, output, settings)
+    if summary:
+        write_json(found.summary(), summary)
+    for line in *estimate.notes, found.verdict():
+        log.info(line)
+    return None
+
+
+def _saved(estimate: Estimate, tree: Path, summary: Path) -> Result | None:
+    """The saved tree, if the method that the data call for made it."""
+    details, request = read_json(summary), estimate.request
+    if is_empty(tree) or details.get("method") != request.method.name:
+        return None
+    return Result(replace(read_fitted(tree), rooted=request.shape == "ultrametric").tidy(), details)

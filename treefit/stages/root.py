@@ -1,0 +1,20 @@
+"""Root the trees in a file."""
+
+from pathlib import Path
+
+from treefit.evaluate.rooting import Rooting
+from treefit.formats.text import blaming
+from treefit.formats.trees import read_trees, write_trees
+from treefit.model.settings import Settings
+from treefit.runtime.errors import InputError
+from treefit.stages.files import protect
+
+
+def root(settings: Settings, tree: Path, output: Path) -> None:
+    rooting = Rooting(**settings.changed("rooting"))
+    if rooting == Rooting():
+        raise InputError("give --outgroup, --midpoint or --ladderize")
+    protect([output], settings, tree)
+    with blaming(tree):
+        trees = [rooting.apply(one) for one in read_trees(tree)]
+    write_trees(trees, output)

@@ -1,0 +1,65 @@
+"""A fit's independent tries, done in shares and joined as if one job had done them all."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from treefit import __version__
+from treefit.api.fitting import own_result, posed
+from treefit.api.request import Request
+from treefit.formats.output import write_json
+from treefit.methods.reduction import Reduced
+from treefit.model.problem import Problem
+from treefit.model.tree import Tree
+from treefit.runtime.errors import InputError
+from treefit.runtime.shares import doing_share
+from treefit.runtime.stopping import stoppable
+from treefit.runtime.threads import using_threads
+from treefit.stages.files import read_json
+
+
+def write_share(content: dict[str, Any], share: tuple[int, int], path: Path | None) -> None:
+    """A share lasts only until it is joined, so it is tied to the version that made it."""
+    if not path:
+        raise InputError("--share needs -o FILE")
+    write_json({"treefit": __version__, "share": share, **content}, path)
+
+
+def read_shares(paths: Sequence[Path]) -> list[dict[str, Any]]:
+    """All the shares of one piece of work, in their order."""
+    shares = sorted(map(read_json, paths), key=lambda share: share.get("share", []))
+    wanted = [(__version__, [k, len(paths)]) for k in range(len(paths))]
+    if [(share.get("treefit"), share.get("share")) for share in shares] != wanted:
+        raise InputError("--join needs each share once, all made by this version of treefit")
+    return shares
+
+
+def fit_share(request: Request, share: tuple[int, int], output: Path | None) -> None:
+    """Keep every root's tree, as the polish may prefer any, in arrays that keep its numbering."""
+    with using_threads(request.settings.threads), doing_share(*share), stoppable(None) as stop:
+        problem = posed(request)
+        try:
+            result = own_result(request, problem)
+        except InputError:
+            # If no share has a tree, the join runs the method whole and meets the cause itself.
+            return write_share({"trees": []}, share, output)
+    if stop.cause:
+        raise KeyboardInterrupt
+    trees = result.tree, *(result.rivals if isinstance(result, Reduced) else ())
+    arrays = [[tree.parent.tolist(), tree.length.tolist(), tree.rooted] for tree in trees]
+    return write_share({"details": result.details, "trees": arrays}, share, output)
+
+
+def joined(paths: Sequence[Path], problem: Problem) -> Reduced | None:
+    """The shares' trees from the lowest error up. Where shares outnumber roots, some repeat."""
+    shares = [share for share in read_shares(paths) if share["trees"]]
+    distinct = {share["details"].get("root", k): share for k, share in enumerate(shares)}
+    found = [
+        (Tree(problem.names, np.array(parent), np.array(length), rooted), share["details"])
+        for share in distinct.values()
+        for parent, length, rooted in share["trees"]
+    ]
+    found.sort(key=lambda pair: problem.rank(pair[0]))
+    return Reduced(*found[0], tuple(tree for tree, _ in found[1:])) if found else None

@@ -1,0 +1,36 @@
+"""Trees that stages hand to each other."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from treefit.formats.trees import read_tree, write_tree
+from treefit.model.settings import Settings
+from treefit.model.tree import Tree
+
+
+def put_tree(tree: Tree, output: Path | None, settings: Settings, comment: str = "") -> None:
+    """Write a tree to the file, or else to standard output."""
+    if output:
+        write_tree(tree, output, comment)
+    else:
+        print((f"[{comment}]\n" if comment else "") + tree.newick())
+
+
+def is_empty(path: Path) -> bool:
+    """Whether this is what `treefit fit --or-skip` leaves for a method that made no tree."""
+    return path.is_file() and not path.stat().st_size
+
+
+def read_fitted(path: Path) -> Tree:
+    """A saved tree as a fit gives it: leaves sorted by name, and rooted if an ultrametric."""
+    tree = read_tree(path)
+    return replace(tree.restricted(sorted(tree.names)), rooted=tree.is_level())
+
+
+def read_starts(paths: Sequence[Path]) -> dict[str, Tree]:
+    """Trees by the first word of their files' names, where those differ."""
+    paths = [path for path in paths if not is_empty(path)]
+    names = [path.name.partition(".")[0] for path in paths]
+    names = names if len(set(names)) == len(names) else list(map(str, paths))
+    return dict(zip(names, map(read_fitted, paths), strict=True))
