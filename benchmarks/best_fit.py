@@ -13,9 +13,9 @@ import numpy as np
 
 from benchmarks.common import chosen, corpus, cpu_seconds, print_table, run_measured, wall_seconds
 from treefit import DistanceMatrix, distance_matrix, fit_tree, read_tree, write_matrix
-from treefit.inputs.registry import open_dataset
 from treefit.evaluate.scores import score
 from treefit.evaluate.simulation import simulate
+from treefit.inputs.registry import open_dataset
 
 GOALS = [(shape, norm) for shape in ("tree", "ultrametric") for norm in (1, 2)]
 

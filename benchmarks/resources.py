@@ -8,10 +8,11 @@ grows as n^2, a line's `megabytes` should be the `bytes / taxa^2` of its largest
 import tempfile
 from pathlib import Path
 
+from treefit.pipeline.costs import LEAST_MEGABYTES
+
 from benchmarks.common import chosen, print_table
 from benchmarks.workflow import alignments, timed
 from treefit.methods.registry import BASE_MEMORY
-from treefit.pipeline.costs import LEAST_MEGABYTES
 from treefit.pipeline.folder import Folder
 from treefit.pipeline.plan import Plan
 

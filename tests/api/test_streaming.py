@@ -7,7 +7,6 @@ from scipy.spatial.distance import pdist, squareform
 
 import treefit
 from treefit.api import streaming
-from treefit.inputs.distances import alignment_distances
 from treefit.evaluate.simulation import simulate
 
 POINTS = np.random.default_rng(0).normal(size=(300, 4))
@@ -44,9 +43,10 @@ def test_an_alignment_streams_to_the_tree_of_its_matrix(norm):
     characters = simulated.characters.copy()
     characters[:10, :40] = characters[10:20, 40:] = ord("-")
     characters[30] = characters[31]
-    source = alignment_distances(treefit.Alignment(simulated.names[::-1], characters, "dna"))
-    streamed = streaming.fit_source(source, "fkw", norm)
-    from_matrix = treefit.fit_tree(source.matrix(), "fkw", "ultrametric", norm)
+    alignment = treefit.Alignment(simulated.names[::-1], characters, "dna")
+    streamed = treefit.fit_tree(alignment, "fkw", "ultrametric", norm, model="jc69")
+    matrix = treefit.distance_matrix(alignment, "jc69")
+    from_matrix = treefit.fit_tree(matrix, "fkw", "ultrametric", norm, bound=True, effort="quick")
     assert streamed.tree.newick() == from_matrix.tree.newick()
     assert streamed.error == pytest.approx(from_matrix.error)
     assert streamed.summary()["undefined_pairs"] >= 100

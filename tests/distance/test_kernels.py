@@ -6,10 +6,10 @@ import pytest
 
 from tests.distance.plain import alignment_of, divergence, plain_distance, random_rows
 from treefit import DistanceMatrix, InputError, distance_matrix
-from treefit.inputs.distances import alignment_distances
 from treefit.distance.catalogue import MODELS
 from treefit.distance.elementary import expm1, log_sums
 from treefit.formats.binary import read_bands, write_band
+from treefit.inputs.distances import alignment_distances
 
 
 @pytest.mark.parametrize(

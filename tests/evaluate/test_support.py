@@ -7,13 +7,13 @@ import pytest
 from tests.evaluate.trees import clade, split, support_by_split
 from tests.helpers import random_tree
 from treefit import Alignment, fit_tree, read_tree
-from treefit.inputs.registry import open_dataset
 from treefit.api.support import bootstrap
 from treefit.evaluate.simulation import simulate
 from treefit.evaluate.splits import inner_branches
 from treefit.evaluate.support import Tally, with_support
 from treefit.formats.alignments import write_fasta
 from treefit.formats.trees import parse_newick
+from treefit.inputs.registry import open_dataset
 from treefit.runtime.threads import using_threads
 
 

@@ -9,8 +9,8 @@ from tests.helpers import random_tree
 from tests.report.conftest import HOSTILE
 from treefit import DistanceMatrix, InputError, fit_tree
 from treefit.api.checking import check_dataset
-from treefit.inputs.registry import open_dataset
 from treefit.formats.trees import parse_newick
+from treefit.inputs.registry import open_dataset
 from treefit.report import words
 from treefit.report.page import render_page
 from treefit.report.sample import Candidate, Sample

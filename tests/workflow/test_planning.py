@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from treefit.pipeline.choice import choose
+from treefit.pipeline.config import checked, defaults, read_config, schema
+from treefit.pipeline.costs import Need
 
 from tests.helpers import noisy_distances, taxon_names
 from tests.workflow.runs import CHECKOUT
@@ -13,9 +16,6 @@ from treefit.api.fitting import fit_tree
 from treefit.formats.sizes import Size
 from treefit.methods.registry import METHODS
 from treefit.model.matrix import DistanceMatrix
-from treefit.pipeline.choice import choose
-from treefit.pipeline.config import checked, defaults, read_config, schema
-from treefit.pipeline.costs import Need
 from treefit.pipeline.plan import Plan
 from treefit.pipeline.samples import folder_names, sample_rows
 from treefit.runtime.errors import InputError

@@ -1,10 +1,10 @@
 import zipfile
 
 import pytest
+from treefit.api.inputs import InputOptions, load_matrix
 
 from tests.workflow.runs import BATCH, CHECKOUT, LEAN, Project
 from treefit.api.fitting import fit_tree
-from treefit.api.inputs import InputOptions, load_matrix
 from treefit.evaluate.scores import score
 from treefit.formats.matrices import read_matrix, write_matrix
 from treefit.formats.tables import read_table

@@ -64,7 +64,9 @@ def fit(request: Request, joined: Callable[[Problem], Result | None] | None = No
 def posed(request: Request) -> Problem:
     """The problem, unless it plainly has no solution."""
     settings = request.settings
-    problem = make_problem(request.dataset.matrix, request.shape, settings.norm, *request.constraints)
+    problem = make_problem(
+        request.dataset.matrix, request.shape, settings.norm, *request.constraints
+    )
     if problem.limits is not None:
         from treefit.polish.limits import refuse_conflicts
 

@@ -36,7 +36,9 @@ class Phylogeny:
 
     def verdict(self) -> str:
         """How it was made, in a sentence."""
-        facts = (f"{key} {self.details[key]}" for key in ("model", "support") if self.details.get(key))
+        facts = (
+            f"{key} {self.details[key]}" for key in ("model", "support") if self.details.get(key)
+        )
         return ", ".join([f"{self.method}: {self.tree.taxa:,} taxa", *facts])
 
 

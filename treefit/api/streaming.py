@@ -20,7 +20,7 @@ from treefit.model.points import Points
 from treefit.model.quality import Quality
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
-from treefit.runtime.errors import UnsuitedError
+from treefit.runtime.errors import InputError, UnsuitedError
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +41,8 @@ def fit_points(
     Leaf i is row i, so `fit.tree.to_linkage()` numbers the points as SciPy would.
     """
     points = Points(array, names)
+    if points.taxa < 2:
+        raise InputError("a tree needs at least two taxa")
     dataset = Dataset("points", "", points, Quality.unchecked(points.names))
     settings = Settings(method=method, norm=norm, threads=threads, **choices)
     request = requested(dataset, settings, Constraints())
@@ -67,7 +69,15 @@ def fit_streaming(request: Request) -> Fit:
         log.info("the error needs every pair, so it is left out; `treefit score` computes it")
     seconds = time.perf_counter() - began
     return Fit(
-        tree, name, request.shape, norm, error, settings.seed, seconds, dataset.unit, details=details
+        tree,
+        name,
+        request.shape,
+        norm,
+        error,
+        settings.seed,
+        seconds,
+        dataset.unit,
+        details=details,
     )
 
 
@@ -82,7 +92,9 @@ def _ultrametric(request: Request) -> Result:
 
     points = request.dataset.source
     assert isinstance(points, Points)
-    return euclidean.fit_ultrametric(points.values[order], [points.names[k] for k in order], settings)
+    return euclidean.fit_ultrametric(
+        points.values[order], [points.names[k] for k in order], settings
+    )
 
 
 def _lowest_start(request: Request) -> Result:

@@ -39,7 +39,7 @@ class _Commands(click.Group):
         except MemoryError:
             message = "there is too little memory for this input; allow more, or use fewer taxa"
         except KeyboardInterrupt:
-            ctx.exit(INTERRUPTED)
+            raise SystemExit(INTERRUPTED) from None
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise
@@ -47,7 +47,7 @@ class _Commands(click.Group):
             # Python would try the write again as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         click.echo(f"treefit: {message}", err=True)
-        ctx.exit(INPUT_FAULT)
+        raise SystemExit(INPUT_FAULT)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -12,7 +12,9 @@ from treefit.runtime.threads import using_threads
 from treefit.stages.files import open_input, protect
 
 
-def check(settings: Settings, summary: Path | None = None, qc: Path | None = None) -> dict[str, Any]:
+def check(
+    settings: Settings, summary: Path | None = None, qc: Path | None = None
+) -> dict[str, Any]:
     protect([summary, qc], settings)
     return describe(open_input(settings), settings, summary, qc)
 

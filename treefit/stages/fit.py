@@ -73,6 +73,8 @@ def fit(
         _skip(str(reason).removeprefix(f"{settings.input or distances}: "), settings, outputs)
         return None
     _save(found, dataset, settings, outputs)
+    if negative := found.details.get("negative_branches"):
+        log.info(f"{found.method} gave {negative:,} negative branch length(s), now set to 0")
     log.log(logging.WARNING if found.interrupted else logging.INFO, found.verdict())
     if found.method == "best":
         log.info("This is the best fit. For an estimate of history, use `treefit phylogeny`.")

@@ -17,4 +17,4 @@ def root(settings: Settings, tree: Path, output: Path) -> None:
     protect([output], settings, tree)
     with blaming(tree):
         trees = [rooting.apply(one) for one in read_trees(tree)]
-    write_trees(trees, output)
+    write_trees(trees, output, quote_names=settings.quote_names)

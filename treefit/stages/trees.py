@@ -12,9 +12,9 @@ from treefit.model.tree import Tree
 def put_tree(tree: Tree, output: Path | None, settings: Settings, comment: str = "") -> None:
     """Write a tree to the file, or else to standard output."""
     if output:
-        write_tree(tree, output, comment)
+        write_tree(tree, output, comment, quote_names=settings.quote_names)
     else:
-        print((f"[{comment}]\n" if comment else "") + tree.newick())
+        print(tree.newick(comment, quote_names=settings.quote_names))
 
 
 def is_empty(path: Path) -> bool:

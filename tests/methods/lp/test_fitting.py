@@ -14,8 +14,8 @@ from tests.helpers import (
     symmetric,
 )
 from tests.levels.oracles import partitions
-from treefit.inputs.registry import open_dataset
 from treefit.api.problems import make_problem as problem_of
+from treefit.inputs.registry import open_dataset
 from treefit.methods import lp
 from treefit.methods.lp import export
 from treefit.methods.reduction import refit_best
