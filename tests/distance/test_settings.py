@@ -108,15 +108,15 @@ def test_complete_deletion_and_a_mask_drop_columns(tmp_path):
     ("settings", "cause"),
     [
         ({"deletion": "complete"}, "complete deletion leaves no column"),
-        ({"deletion": "some"}, "pairwise or complete"),
+        ({"deletion": "some"}, "one of pairwise, complete"),
         ({"mask": np.ones(4, dtype=bool)}, "mask leaves no column"),
         ({"mask": [0, 1]}, "each of the 4 sites"),
         ({"model": "lg"}, "not a model for DNA.*jc69"),
         ({"model": "p", "gamma_shape": 1}, "no gamma rates"),
-        ({"gamma_shape": float("nan")}, "gamma shape must be"),
+        ({"gamma_shape": float("nan")}, "gamma_shape must be"),
         ({"constant_sites": (1, 2)}, "one count, or for DNA four"),
-        ({"constant_sites": -1}, "one count, or for DNA four"),
-        ({"min_overlap": 0}, "1 site or more"),
+        ({"constant_sites": -1}, "at least 0"),
+        ({"min_overlap": 0}, "at least 1"),
     ],
 )
 def test_bad_settings_are_refused(settings, cause):

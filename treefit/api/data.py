@@ -27,7 +27,9 @@ def as_dataset(data: Any, settings: Settings) -> Dataset:
         return prepared("matrix", data, "", settings)
     if isinstance(data, np.ndarray) or any(hasattr(data, a) for a in ("matrix", "ids", "columns")):
         return prepared("matrix", DistanceMatrix(data), "", settings)
-    if not isinstance(data, Alignment):
+    if hasattr(data, "taxon_namespace"):
+        data = Alignment.from_dendropy(data)
+    elif not isinstance(data, Alignment):
         data = Alignment.from_biopython(data, settings.alphabet)
     return prepared("alignment", data, "", settings)
 

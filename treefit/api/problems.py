@@ -90,6 +90,9 @@ def make_problem(
             pair_weights > 0, names, "weight above 0", "give one of its pairs a weight"
         )
     if limits is not None:
+        from treefit.quality.units import require_limits_in_unit
+
+        require_limits_in_unit(limits, matrix)
         limits = limits.renumbered(np.argsort(order)) if len(limits.first) else None
     return Problem(names, distances, shape, float(norm), pair_weights, limits)
 

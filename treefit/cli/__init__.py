@@ -16,6 +16,7 @@ import click
 
 from treefit import __version__
 from treefit.runtime.errors import INPUT_FAULT, INTERRUPTED, InputError
+from treefit.runtime.memory import out_of_memory, require_room_to_start
 
 
 class _Commands(click.Group):
@@ -31,13 +32,14 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         """A fault that is the user's to mend is one message, and never a traceback."""
         try:
+            require_room_to_start()
             outcome = super().invoke(ctx)
             sys.stdout.flush()
             return outcome
         except InputError as error:
             message = str(error)
         except MemoryError:
-            message = "there is too little memory for this input; allow more, or use fewer taxa"
+            message = out_of_memory()
         except KeyboardInterrupt:
             raise SystemExit(INTERRUPTED) from None
         except OSError as error:

@@ -12,5 +12,6 @@ MEASURING = "model", "gamma_shape", "deletion", "min_overlap", "constant_sites",
 
 def prepare(alignment: Alignment, format: str, settings: Settings) -> Dataset:
     """Pack the sequences under their model, in O(taxa x sites) memory."""
+    alignment = alignment.locus(settings.locus) if settings.locus else alignment
     sites = alignment_distances(alignment, **settings.changed(*MEASURING))
     return Dataset("alignment", format, sites, Quality.unchecked(sites.names), sites.notes, sites)

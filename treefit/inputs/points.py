@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from treefit.formats.extensions import extension
 from treefit.formats.points import read_points
 from treefit.formats.sizes import Size, input_size
-from treefit.formats.text import extension
 from treefit.model.arrays import Floats
 from treefit.model.dataset import Dataset
 from treefit.model.quality import Quality

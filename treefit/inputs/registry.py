@@ -99,5 +99,5 @@ def _own_reader(path: str | Path, settings: Settings) -> Kind | None:
 def _read(path: str | Path, settings: Settings) -> tuple[str, Any, str]:
     if kind := _own_reader(path, settings):
         return kind.name, *kind.module.read(path, settings)
-    data, format = read_input(path, settings.format, settings.alphabet)
-    return "alignment" if isinstance(data, Alignment) else "matrix", data, format
+    found = read_input(path, settings.format, settings.alphabet, values=settings.values)
+    return "alignment" if isinstance(found.data, Alignment) else "matrix", found.data, found.format

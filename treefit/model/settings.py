@@ -114,8 +114,8 @@ class Settings:
         None, "reading",
         "What a matrix holds: distances, similarities out of 1, or percent identities.",
         "from its heading")
-    alphabet: Literal["dna", "protein"] | None = _setting(
-        None, "reading", "What the sequences are.", "recognised from the content")
+    alphabet: Literal["dna", "protein", "standard"] | None = _setting(
+        None, "reading", "What the sequences are. standard is 0/1 characters.", "recognised from the content")
     model: str | None = _setting(
         None, "reading",
         "The substitution model: auto chooses one by BIC. Or p or snps; for DNA jc69, f81, k80, "
@@ -135,11 +135,22 @@ class Settings:
         least=0)
     mask: File | None = _setting(
         None, "reading", "A BED file of sites to leave out.")
+    locus: str | None = _setting(
+        None, "reading", "Use only this charset of a NEXUS file.")
+    heterozygous: Literal["unknown", "alleles"] | None = _setting(
+        None, "reading", "Whether a VCF's calls of two bases are unknown, or count as two alleles.",
+        "unknown, unless most calls that differ from the reference are such")
+    genome: File | None = _setting(
+        None, "reading", "A VCF's reference genome, as FASTA, which gives its constant sites.")
+    genome_length: int | None = _setting(
+        None, "reading", "The length of a VCF's reference genome.", "from its header", least=1)
     exclude: tuple[Name, ...] = _setting(
         (), "reading", "Taxa to leave out: their names, or a file with one name on each line.")
     min_called: float | None = _setting(
         None, "reading", "Leave out a taxon that has a smaller share of its sites or loci called.",
         "where differences are counted, 0.9 of the median taxon's share", least=0, most=1)
+    trust_alignment: bool = _setting(
+        False, "reading", "Skip the checks for reversed, unaligned, unrelated and chimeric rows.")
 
     shape: Shape | None = _setting(
         None, "problem", "An unrooted tree, or a rooted one whose leaves are all equally deep.",
@@ -211,6 +222,10 @@ class Settings:
 
     group: str | None = _setting(
         None, "groups", "Samples with the same group also give one combined tree.")
+    concatenate: bool = _setting(
+        False, "groups", "Also estimate a group's phylogeny from its alignments joined end to end.")
+    loci: bool = _setting(
+        False, "groups", "Make each charset of a NEXUS input a sample, and the input their group.")
     consensus: Literal["species", "median", "majority"] | None = _setting(
         None, "groups", "How trees are combined: into a species tree, into the one nearest to "
         "their path lengths, or by majority rule.",
@@ -223,6 +238,8 @@ class Settings:
         least=0, alias="-t")
     previous: File | None = _setting(
         None, "outbreak", "An earlier table of clusters, whose names are kept.")
+    dates: str | None = _setting(
+        None, "outbreak", "The metadata's column of sampling dates, by which the phylogeny is dated.")
 
     reference: File | None = _setting(
         None, "report", "A tree to compare every method's with.")

@@ -19,8 +19,8 @@ def consensus(
 ) -> None:
     protect([output, summary], settings, *trees)
     inputs, labels = read_labelled_trees(trees)
-    choices = settings.changed("shape", "work", "threads")
-    found = consensus_tree(inputs, settings.consensus or "median", labels=labels, **choices)
+    choices = settings.changed("rescale", "shape", "work", "threads")
+    found = consensus_tree(inputs, settings.consensus, labels=labels, **choices)
     rooting = rooting_of(settings, found.tree if settings.midpoint else None)
     tree = rooting.apply(found.tree)
     put_tree(tree, output, settings)

@@ -13,6 +13,7 @@ from treefit.api.problems import Constraints
 from treefit.api.request import Request, requested
 from treefit.api.result import Fit
 from treefit.evaluate.checks import undefined_pairs
+from treefit.formats.extensions import require_extension
 from treefit.formats.output import whole_file, write_json, write_text
 from treefit.formats.text import blaming
 from treefit.model.dataset import Dataset
@@ -54,6 +55,8 @@ def fit(
 ) -> Fit | None:
     """Fit, finish and save a tree. Nothing is returned for a share, or for a skipped method."""
     protect(vars(outputs).values(), settings, distances, *start, *join)
+    require_extension(None if share else outputs.output, "tree")
+    require_extension(outputs.summary, "JSON file")
     dataset = open_input(settings, distances)
     constraints, starts = Constraints.read(settings, dataset.names), read_starts(start)
     try:

@@ -8,6 +8,7 @@ from pathlib import Path
 from treefit.api.finishing import tally
 from treefit.api.phylogeny import Estimate
 from treefit.evaluate.support import Tally
+from treefit.formats.extensions import require_extension
 from treefit.formats.output import write_json
 from treefit.formats.text import blaming
 from treefit.methods.result import Result
@@ -30,6 +31,8 @@ def phylogeny(
 ) -> None:
     """`fitted` is a tree and its summary from `treefit fit`, which save fitting it again."""
     protect([output, summary], settings, distances, *(fitted or ()), *join)
+    require_extension(None if share else output, "tree")
+    require_extension(summary, "JSON file")
     dataset = open_input(settings, distances)
     tallies = [Tally.from_dict(one["tally"]) for one in read_shares(join)]
     with blaming(settings.input or distances or ""):

@@ -1,5 +1,6 @@
 """Trees that stages hand to each other."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +11,13 @@ from treefit.model.tree import Tree
 
 
 def put_tree(tree: Tree, output: Path | None, settings: Settings, comment: str = "") -> None:
-    """Write a tree to the file, or else to standard output."""
+    """Write a tree to the file, or else to standard output, in the form that all programs read."""
     if output:
-        write_tree(tree, output, comment, quote_names=settings.quote_names)
+        write_tree(tree, output, comment, quote_names=settings.quote_names, values=False)
     else:
-        print(tree.newick(comment, quote_names=settings.quote_names))
+        mark = "_".join(re.findall(r"\w+", comment))
+        text = tree.newick(quote_names=settings.quote_names, values=False)
+        print(f"{text[:-1]}[{mark}];" if mark else text)
 
 
 def is_empty(path: Path) -> bool:
