@@ -29,9 +29,17 @@ def sample():
     return Sample(
         HOSTILE[1],
         source=matrix,
-        model="jc69",
         phylogeny=with_support(tree, [Tally.of(tree, fit.tree) for fit in fits.values()]),
-        replicates=3,
+        phylogeny_summary={
+            "method": "robust",
+            "model": "jc69",
+            "support": "bootstrap",
+            "replicates": 3,
+        },
+        qc=[
+            {"taxon": name, "called": 1.0, "used": "yes", "reason": HOSTILE[0] * (at == 1)}
+            for at, name in enumerate(names)
+        ],
         candidates=[
             *(Candidate(name, tree=fit.tree, error=fit.error) for name, fit in fits.items()),
             Candidate("lp", skipped=f"too large {HOSTILE[0]}"),
@@ -60,18 +68,20 @@ def browser():
 @pytest.fixture
 def visit(browser, tmp_path):
     """Open a page. The test fails on any script error, and on any request that leaves the file."""
-    page, faults, path = browser.new_page(), [], tmp_path / "report.html"
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: faults.append(message.text))
-    own = path.as_uri(), "data:"
-    page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
+    pages, faults, path = [], [], tmp_path / "report.html"
+    own = path.as_uri(), "data:", "blob:"
 
-    def open_page(html):
+    def open_page(html, **options):
+        pages.append(page := browser.new_page(**options))
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         path.write_text(html, encoding="utf-8")
         page.goto(path.as_uri())
         return page
 
     yield open_page
-    assert page.evaluate("window.hacked") is None
-    page.close()
+    for page in pages:
+        assert page.evaluate("window.hacked") is None
+        page.close()
     assert faults == []

@@ -1,67 +1,176 @@
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from xml.etree import ElementTree
+
 import pytest
 
 from tests.evaluate.trees import ladder
+from tests.helpers import random_tree
 from tests.report.conftest import HOSTILE
+from treefit.formats.trees import parse_newick
+from treefit.report import page as pages
 from treefit.report.page import failed_section, render_page
 from treefit.report.sample import Sample
 from treefit.report.section import render_section
 
+PHONE = {"width": 390, "height": 800}
+TABLE = "".join(f"{row}\té\n" for row in range(30_000)).encode()
+
 
 @pytest.fixture(scope="module")
-def section(sample):
-    return render_section(sample)
+def section(sample, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sample")
+    files = {"phylogeny.nwk": sample.phylogeny.newick().encode(), "distances.tsv": TABLE}
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    return render_section(replace(sample, files={name: folder / name for name in files}))
+
+
+def part(page, name):
+    return page.locator(f"[data-part={name}]")
+
+
+def names(page):
+    return page.locator("svg .name").all_text_contents()
+
+
+def in_window(page, locator):
+    box, window = locator.bounding_box(), part(page, "window").bounding_box()
+    return all(
+        0 <= box[at] - window[at] < window[size] - 10
+        for at, size in (("x", "width"), ("y", "height"))
+    )
+
+
+def click_on(page, locator):
+    """With the mouse itself, since the viewer finds what is under it."""
+    locator.scroll_into_view_if_needed()
+    box = locator.bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+
+
+def saved(page, locator):
+    with page.expect_download() as download:
+        locator.first.click()
+    return download.value.path().read_bytes()
 
 
 def test_hostile_text_is_shown_as_text(visit, sample, section):
     page = visit(render_page([section]))
     assert page.text_content("h1") == sample.name
-    assert sorted(page.locator("svg .name").all_text_contents()) == sorted(sample.phylogeny.names)
+    assert sorted(names(page)) == sorted(sample.phylogeny.names)
     assert HOSTILE[0] in page.text_content(".legend")
     assert HOSTILE[0] in page.text_content(".skipped")
-    decode = (
-        "all => Promise.all(all.map(i => (i.loading = 'eager', i.decode().then(() => i.width))))"
-    )
-    widths = page.eval_on_selector_all("img", decode)
+    widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
     assert len(widths) == 5 and min(widths) > 100
+    page.locator("td [data-taxon]").first.click()
+    assert part(page, "title").text_content() == HOSTILE[1]
+    assert HOSTILE[0] in part(page, "facts").text_content()
+    view = ElementTree.fromstring(saved(page, part(page, "save")))
+    assert set(view.itertext()) >= set(HOSTILE[:5])
 
 
-def test_search_zoom_and_colours(visit, section):
+def test_search_colours_and_a_tips_data(visit, section):
     page = visit(render_page([section]))
-    page.fill(".viewer input", "SIM1")
+    part(page, "search").fill("SIM1")
     assert sorted(page.locator("svg .match").all_text_contents()) == ["sim10", "sim11", "sim12"]
-    page.press(".viewer input", "Enter")
-    assert page.text_content("output").startswith("2 of 3")
-    page.fill(".viewer input", "(.*")
-    assert page.text_content("output") == "no match"
+    part(page, "search").press("Enter")
+    assert part(page, "found").text_content() == "2 of 3"
+    part(page, "search").fill("(.*")
+    assert part(page, "found").text_content() == "no match"
+    click_on(page, page.locator("svg .name", has_text="sim08"))
+    assert "year2007" in part(page, "facts").text_content()
+    page.click("text=More strips")
+    page.get_by_label("year", exact=True).check()
+    assert "2. year● 2000 to 2001" in page.text_content(".legend")
+    assert page.locator("svg .strip").count() == 2 + 6
+    assert page.text_content("svg .scale").endswith("substitutions per site")
 
-    height = page.locator(".sheet").bounding_box()["height"]
-    page.click("[data-zoom=in]")
-    assert page.locator(".sheet").bounding_box()["height"] > 1.4 * height
-    page.select_option("select", "year")
-    assert "2000 to 2001" in page.text_content(".legend")
-    assert page.text_content(".length").endswith("substitutions per site")
+
+def test_a_clade_is_entered_left_and_collapsed(visit):
+    tree = parse_newick("[&R]((a:1,b:1)90[&mutations={A1G,C5T}]:1,(c:1,(d:1,e:1):1):1);")
+    page = visit(render_page([render_section(Sample("x", phylogeny=tree))]))
+    pair = page.locator("svg .node").first
+    click_on(page, pair)
+    assert names(page) == ["a", "b"] and "A1G, C5T" in part(page, "facts").text_content()
+    assert saved(page, part(page, "tips")) == b"a\nb\n"
+    part(page, "back").click()
+    assert names(page) == list("abcde")
+    click_on(page, pair)
+    part(page, "collapse").click()
+    assert names(page) == list("cde") and "2 tips" in part(page, "drawing").text_content()
+    part(page, "search").fill("b")
+    assert names(page) == list("abcde")
 
 
-def test_a_ladder_of_ten_thousand_leaves_opens_and_is_searched(visit):
-    tree = ladder(10_000)
-    html = render_page([render_section(Sample("deep", phylogeny=tree))])
+def test_ten_thousand_tips_are_zoomed_dragged_and_searched(visit):
+    html = render_page([render_section(Sample("deep", phylogeny=ladder(10_000)))])
     assert len(html.encode()) < 5e6
     page = visit(html)
-    page.fill(".viewer input", "t7777")
-    match, window = (page.locator(part).bounding_box() for part in ("svg .match", ".window"))
-    assert window["y"] < match["y"] < window["y"] + window["height"]
-    assert page.locator("svg .name").count() < 100
+    part(page, "names").click()
+    for _ in range(4):
+        part(page, "wider").click()
+    assert 20 < len(names(page)) < 100
+    assert in_window(page, page.locator("svg .name").nth(len(names(page)) // 2))
+    part(page, "search").fill("t7777")
+    assert in_window(page, page.locator("svg .match"))
+    before = page.locator("svg .match").bounding_box()
+    page.mouse.move(before["x"], before["y"])
+    page.mouse.down()
+    page.mouse.move(before["x"] - 50, before["y"] + 70)
+    page.mouse.up()
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    after = page.locator("svg .match").bounding_box()
+    assert (after["x"] - before["x"], after["y"] - before["y"]) == pytest.approx((-50, 70), abs=1)
 
 
-@pytest.mark.parametrize("copies", [2, 200])
-def test_many_samples_open_on_an_overview(visit, section, copies):
-    html = render_page([failed_section("broken", HOSTILE[1]), *[section] * copies])
-    assert len(html) < 10e6
-    page = visit(html)
+def test_the_page_alone_gives_its_files(visit, sample, section):
+    page = visit(render_page([section]))
+    assert saved(page, page.get_by_text("phylogeny.nwk")) == sample.phylogeny.newick().encode()
+    assert saved(page, page.get_by_text("distances.tsv")) == TABLE
+    assert saved(page, page.get_by_text("PDF", exact=True)).startswith(b"%PDF")
+    for link in "SVG", "Save as SVG":
+        assert ElementTree.fromstring(saved(page, page.get_by_text(link, exact=True))).tag.endswith(
+            "svg"
+        )
+    assert b"@incollection{Jukes1969," in saved(page, page.get_by_text("Save as BibTeX"))
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="poppler is not installed")
+def test_print_keeps_every_name(visit):
+    tree = random_tree(130, 0)
+    tree = replace(tree, names=tuple(f"tip{at}x" for at in range(130)))
+    printed = visit(render_page([render_section(Sample("x", phylogeny=tree))])).pdf(format="A4")
+    text = subprocess.run(["pdftotext", "-", "-"], input=printed, capture_output=True).stdout
+    sheets = [re.findall(r"tip\d+x", sheet) for sheet in text.decode().split("\f")]
+    assert {name for sheet in sheets for name in sheet} == set(tree.names)
+    assert sum(map(bool, sheets)) == 3
+
+
+def test_a_phone_without_javascript_shows_every_sample(visit, sample, section):
+    html = render_page([failed_section("broken", "no such file"), section])
+    page = visit(html, java_script_enabled=False, viewport=PHONE)
+    assert page.locator("h1:visible").all_text_contents() == ["2 samples", "broken", sample.name]
+    assert page.is_visible(".pages .on-screen") and page.is_hidden(".viewer")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    assert saved(page, page.locator(".files a")) == sample.phylogeny.newick().encode()
+
+
+@pytest.mark.parametrize("unpacked", [0, pages._MOST_UNPACKED])
+def test_many_samples_open_on_an_overview(visit, section, monkeypatch, unpacked):
+    monkeypatch.setattr(pages, "_MOST_UNPACKED", unpacked)
+    page = visit(render_page([failed_section("broken", HOSTILE[1]), section, section]))
     assert "1 failed" in page.inner_text("body") and HOSTILE[1] in page.inner_text("table")
-    page.click(f"a[href='#sample-{copies + 1}']")
-    page.wait_for_selector(f"#sample-{copies + 1} svg .name")
+    page.click("a[href='#sample-3']")
+    page.wait_for_selector("#sample-3 svg .name")
     assert page.is_hidden("#overview")
-    page.click("nav a")
-    page.fill("#filter", "brok")
+    page.click("#sample-3 nav a")
+    page.fill("#overview input", "brok")
     assert page.locator("#overview tbody tr:visible").count() == 1
+
+    page.set_viewport_size(PHONE)
+    page.go_back()
+    page.wait_for_function("() => document.querySelector('#sample-3 .sheet svg').clientWidth < 390")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

@@ -4,9 +4,10 @@ import pytest
 
 from tests.evaluate.trees import ladder
 from treefit import write_tree
+from treefit.api.plotting import draw_tree
 from treefit.formats.trees import parse_newick
-from treefit.report.colors import colorings
 from treefit.report.coordinates import positions, scale_bar
+from treefit.report.tree_figures import tree_svg
 
 
 def texts(path):
@@ -56,15 +57,21 @@ def test_positions():
     assert [scale_bar(width) for width in (5, 24, 0.3, 4e-7)] == [1, 2, 0.05, 5e-8]
 
 
-def test_every_category_has_its_own_mark_and_numbers_are_binned():
-    names = [f"n{at}" for at in range(60)]
-    metadata = {
-        "id": {name: name for name in names},
-        "age": {name: str(at) for at, name in enumerate(names)},
-        "host": {name: "abcdefghijkl"[at % 12] for at, name in enumerate(names[1:])},
-    }
-    host, identity, age = colorings(metadata, names)
-    assert host.codes[:3] == [-1, 0, 1]
-    assert len({(mark.color, mark.shape) for mark in host.marks}) == 12
-    assert identity.marks[-1].label == "39 other values"
-    assert [mark.label for mark in age.marks][::5] == ["0 to 9", "50 to 59"]
+@pytest.mark.parametrize(
+    ("newick", "shown"),
+    [
+        ("((a:1,b:1)80/95:1,c:1,(d:1,e:1)Node2/93:1);", {"80/95", "Node2", "93"}),
+        ("((a:1,b:1)[&posterior=0.57]:1,c:1,(d:1,e:1)Felidae:1);", {"57", "Felidae"}),
+        ("((a:1,b:1)640:1,c:1,(d:1,e:1)1000:1);", {"640", "1000"}),
+    ],
+)
+def test_labels_and_every_form_of_support_are_drawn(tmp_path, newick, shown):
+    draw_tree(parse_newick(newick), tmp_path / "t.svg")
+    assert texts(tmp_path / "t.svg") >= shown
+
+
+def test_a_drawing_shows_itself_and_counts_the_tips_with_no_value(tree):
+    drawing = draw_tree(tree, metadata={"year": {"a": 2001, "b": 2002, "c": "NA"}})
+    shown = set(ElementTree.fromstring(drawing._repr_svg_()).itertext())
+    assert shown >= {"year", "2001", "2002", "no mark: no value (3)"}
+    assert set(ElementTree.fromstring(tree_svg(parse_newick("((a,b),c);"))).itertext()) > {"a"}

@@ -1,5 +1,7 @@
 import json
+import re
 from dataclasses import replace
+from html import unescape
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,35 +10,88 @@ import pytest
 from tests.helpers import random_tree
 from tests.report.conftest import HOSTILE
 from treefit import DistanceMatrix, InputError, fit_tree
-from treefit.api.checking import check_dataset
+from treefit.distance.catalogue import MODELS
 from treefit.formats.trees import parse_newick
-from treefit.inputs.registry import open_dataset
-from treefit.report import words
-from treefit.report.page import render_page
+from treefit.methods.registry import METHODS
+from treefit.report import downloads, page, words
+from treefit.report.page import failed_section, render_page
+from treefit.report.references import cited_in
 from treefit.report.sample import Candidate, Sample
 from treefit.report.section import render_section
 
 FIGURES = "phylogeny", "errors", "residuals", "fitted", "agreement", "tanglegram"
+SIX = parse_newick("((a:1,b:1)79.9:1,((c:1,d:1)100:1,(e:1,f:1)70:1)79.9:1);")
+
+
+def text_of(sample):
+    """What a reader sees."""
+    html = re.sub(r"<script.*?</script>", "", render_section(sample)["html"])
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
 
 
 def test_figures_are_files_with_the_same_bytes_each_time(sample, tmp_path):
+    (tmp_path / "a").mkdir()
+    for earlier in "dated.svg", "mine.svg":
+        (tmp_path / "a" / earlier).touch()
     first, second = (render_section(sample, tmp_path / run) for run in "ab")
     assert json.loads(json.dumps(first)) == second
-    for name in (f"{figure}.{kind}" for figure in FIGURES for kind in ("svg", "pdf")):
+    names = {f"{figure}.{kind}" for figure in FIGURES for kind in ("svg", "pdf")}
+    assert {path.name for path in (tmp_path / "a").iterdir()} == names | {"mine.svg"}
+    for name in names:
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
     texts = set(ElementTree.parse(tmp_path / "a" / "phylogeny.svg").getroot().itertext())
-    assert texts >= set(HOSTILE[:5])
-    assert "stranger" in first["html"] and "Jukes and Cantor" in first["html"]
+    assert texts >= {*HOSTILE[:5], "Numbers: bootstrap support (%)"}
+    assert "stranger" in first["html"]
 
 
-def test_the_answer_in_words():
-    tree = parse_newick("((a:1,b:1)69.9:1,((c:1,d:1)100:1,(e:1,f:1)70:1)69.9:1);")
-    best = Candidate("best", "full", error=4.21, lower_bound=3.94999, gap=0.0658)
-    sample = Sample("x", replicates=100, candidates=[Candidate("nj", error=4.95), best])
-    assert "2 of its 3 inner branches are well supported" in words.about_phylogeny(sample, tree)
-    text = words.about_fit(sample, best)
-    assert "error 4.21, 15% below neighbour joining's; no tree can go below 3.949 " in text
+@pytest.mark.parametrize(
+    ("support", "sentence"),
+    [
+        ("bootstrap", "3 of its 3 inner branches are well supported (bootstrap support of 70%"),
+        ("SH-aLRT", "1 of its 3 inner branches is well supported (SH-aLRT support of 80%"),
+        ("transfer bootstrap", "(transfer bootstrap support of 70%"),
+    ],
+)
+def test_the_answer_names_the_tree_to_publish_and_its_measure(support, sentence):
+    section = render_section(Sample("x", phylogeny=SIX, phylogeny_summary={"support": support}))
+    assert section["answer"][0].startswith("The phylogeny is the tree to publish")
+    assert sentence in section["answer"][0]
+
+
+def test_a_bound_is_rounded_down_and_a_gap_up():
+    best = Candidate("best", "full", error=4.21, lower_bound=3.94999, gap=0.0651)
+    text = text_of(Sample("x", candidates=[Candidate("nj", error=4.95), best]))
+    assert "error of 4.21, 15% below neighbour joining's" in text
+    assert "no tree goes below 3.949, so its error is at most 6.6% above" in text
     assert "fit, not truth" in text
+
+
+def test_the_methods_say_what_was_done_and_list_what_they_cite():
+    summary = {"method": "nj", "model": "k80", "gamma_shape": 0.5, "support": "bootstrap"}
+    checks = {"taxa": 6, "sites": 1200, "variable_sites": 80, "alphabet": "dna"}
+    sample = Sample(
+        "x",
+        phylogeny=SIX,
+        phylogeny_summary=summary | {"replicates": 100, "outgroup": ["a", "b"]},
+        checks=checks,
+        aligned={"version": "3.5"},
+    )
+    paragraph, _, listed = text_of(sample).rpartition("Methods")[2].partition("References")
+    for fact in "6 DNA sequences and 1,200 sites", "outgroup a and b", "100 replicates", "kalign":
+        assert fact in paragraph
+    assert "refitted" not in paragraph
+    cited = re.findall(r"\((\w+)[^()]* (\d{4})\)", paragraph)
+    assert sorted(map("".join, cited)) == re.findall(r"@\w+\{(\w+),", listed)
+    assert len(cited) == 5 and "doi:10.1007/BF01731581" in listed
+
+
+def test_every_method_model_and_measure_has_its_reference():
+    described = [*map(words.method, METHODS), *map(words.model, MODELS)]
+    measures = ("SH-aLRT", "bootstrap", "transfer", "gene concordance")
+    described += [words.measure({"support": name}) for name in measures]
+    assert not [one.title for one in described if one.title.endswith(" method")]
+    for citation in {one.citation for one in described if one.citation[-1:].isdigit()}:
+        assert [found.citation for found in cited_in(f"({citation})")] == [citation]
 
 
 @pytest.mark.parametrize(("taxa", "distance"), [(2, 1), (3, 0), (5, 0)])
@@ -44,17 +99,28 @@ def test_tiny_and_identical_inputs(taxa, distance):
     matrix = DistanceMatrix(distance * (1 - np.eye(taxa)))
     tree = fit_tree(matrix, "nj", bound=False).tree
     candidates = [Candidate(name, tree=tree, error=0.0, lower_bound=0.0) for name in ("best", "nj")]
-    sample = Sample("x", source=matrix, phylogeny=tree, candidates=candidates, reference=tree)
-    html = render_section(sample)["html"]
-    assert "no inner branch" in html and "fits every defined distance exactly" in html
+    text = text_of(Sample("x", source=matrix, phylogeny=tree, candidates=candidates))
+    assert "no inner branch" in text and "fits every defined distance exactly" in text
 
 
-def test_groups_failures_and_samples_with_no_tree():
-    group = Sample("study", members=["one", "two"], phylogeny=random_tree(6, 0))
+def test_groups_and_samples_with_no_tree():
+    group = Sample(
+        "study",
+        members=["one", "two"],
+        phylogeny=random_tree(6, 0),
+        phylogeny_summary={"method": "species"},
+    )
     empty = Sample("empty", candidates=[Candidate("lp", skipped="too many taxa")])
-    page = render_page([render_section(one) for one in (group, empty, Sample("x", "unaligned"))])
-    for text in "group of 2", "Combined from one, two", "too many taxa", "Failed: unaligned":
-        assert text in page
+    html = render_page([render_section(one) for one in (group, empty)])
+    for text in "group of 2", "from one and two", "Vachaspati P", "too many taxa":
+        assert text in html
+
+
+def test_a_failure_has_no_folders_and_a_next_step():
+    section = failed_section("x", "/srv/lab data/run 1/in.fasta: row 'a/b' is short: align it")
+    assert section["overview"]["failure"] == "in.fasta: row 'a/b' is short: align it"
+    assert "run the same command again" in section["html"]
+    assert "x/logs/fit.log" in failed_section("x", "killed", False, "x/logs/fit.log")["html"]
 
 
 def test_a_saturated_pair_that_is_close_is_flagged_at_the_top():
@@ -62,24 +128,34 @@ def test_a_saturated_pair_that_is_close_is_flagged_at_the_top():
     distances = tree.path_lengths()
     distances[0, 1] = distances[1, 0] = np.inf
     sample = Sample("x", source=DistanceMatrix(distances, tree.names), phylogeny=tree)
-    html = render_section(sample)["html"]
-    assert html.index("a and b: path length 2") < html.index("<h2>")
+    assert "close in the tree: a with b" in render_section(sample)["answer"][-1]
 
 
-def test_the_input_checks_are_shown(tmp_path):
-    rows = {"one": "ACGT" * 40, "<twin>": "ACGT" * 40, "other": "ACGA" * 40, "far": "TCGA" * 40}
-    rows |= {"left": "ACGT" * 10 + "-" * 120, "right": "-" * 120 + "ACGA" * 10}
-    (tmp_path / "in.fasta").write_text("".join(f">{name}\n{row}\n" for name, row in rows.items()))
-    checks = check_dataset(open_dataset(tmp_path / "in.fasta"))
-    html = render_section(Sample("x", checks=checks))["html"]
-    for text in "160 sites", "left (75% missing)", "&lt;twin&gt;", "left and right", "Tree-like":
-        assert text in html
+def test_the_quality_table_has_a_verdict_and_hides_no_gappy_row():
+    rows = [{"taxon": name, "called": "0.99", "used": "yes", "reason": ""} for name in "abcd"]
+    rows[1]["called"] = "0.51"
+    text = text_of(Sample("x", qc=rows))
+    assert "All 4 taxa passed" in text and "least complete, b, has 51.0%" in text
+    rows[2] |= {"used": "no", "reason": "it is reversed"}
+    text = text_of(Sample("x", qc=rows))
+    assert "1 of the 4 taxa was left out: c." in text and "c 99.0% left out it is reversed" in text
+
+
+def test_files_and_sections_past_the_limits_are_named_and_not_held(monkeypatch):
+    monkeypatch.setattr(downloads, "_ROOM", 1000)
+    held = downloads.downloads({"a.tsv": bytes(300), "b.nwk": bytes(500), "c.tsv": bytes(10)})
+    assert [bool(file.url) for file in held.values()] == [False, True, True]
+    monkeypatch.setattr(page, "_MOST_UNPACKED", 1000)
+    monkeypatch.setattr(page, "_MOST_PACKED", 1000)
+    section = render_section(Sample("x", phylogeny=SIX))
+    html = render_page([section, section, failed_section("y", "broken")])
+    assert html.count(" data-packed=") == 1 and html.count('href="./x/report.html"') == 2
+    assert "What to do" in html
 
 
 def test_a_section_from_a_later_version_is_refused():
-    section = render_section(Sample("x", "failed"))
     with pytest.raises(InputError, match="another version"):
-        render_page([section | {"version": 2}])
+        render_page([failed_section("x", "failed") | {"version": page.SECTION_VERSION + 1}])
 
 
 def test_an_unknown_colour_column_is_refused(sample):

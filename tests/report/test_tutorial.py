@@ -23,7 +23,7 @@ def test_the_tutorials_commands_give_a_rooted_supported_figure(tmp_path):
     )
     assert run.returncode == 0, run.stderr
     tree = read_tree(tmp_path / "phylogeny.nwk")
-    good, branches = supported(tree)
+    good, branches = supported(tree, 70)
     assert tree.rooted and good > branches / 2
     texts = set(ElementTree.parse(tmp_path / "phylogeny.svg").getroot().itertext())
     assert texts >= {*tree.names, "100", "cattle"}

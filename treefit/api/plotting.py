@@ -1,17 +1,64 @@
-"""Draw a tree that is in a file."""
+"""Draw a tree."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
 
 from treefit.evaluate.rooting import Rooting
 from treefit.formats.output import protect_inputs
 from treefit.formats.sheets import read_metadata
 from treefit.formats.text import blaming
-from treefit.formats.trees import read_tree
-from treefit.report import canvas
-from treefit.report.colors import colorings
-from treefit.report.tree_figures import draw_tree
+from treefit.formats.trees import as_tree, read_tree
+from treefit.report import canvas, tree_figures
+from treefit.report.colors import Coloring, colorings
+from treefit.report.sample import Metadata
 from treefit.runtime.errors import InputError
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A drawn tree, which shows itself in a notebook. Its Matplotlib figure may be changed."""
+
+    figure: Figure
+
+    def svg(self) -> str:
+        with canvas.styled():
+            return canvas.render(self.figure, "svg").decode()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write it as SVG, PDF or PNG, by the path's extension."""
+        _require_format(Path(path))
+        with canvas.styled():
+            canvas.save(self.figure, Path(path))
+
+    _repr_svg_ = svg
+
+
+def draw_tree(
+    tree: Any,
+    output: str | PathLike[str] | None = None,
+    *,
+    metadata: Metadata | str | PathLike[str] | None = None,
+    color_by: str | None = None,
+    unit: str = "",
+    labels: bool | None = None,
+) -> Drawing:
+    """Draw a `Tree`, a DendroPy tree or a tree's file, and save it if there is an `output`.
+
+    `metadata` is a table's file, or a mapping from column to taxon to value. `unit` labels the
+    scale bar. Tips are named if there are at most 500, unless `labels` says otherwise.
+    """
+    tree = as_tree(tree)
+    coloring = _coloring(metadata, tree.names, color_by)
+    with canvas.styled():
+        drawing = Drawing(tree_figures.draw_tree(tree, unit, coloring, labels))
+    if output is not None:
+        drawing.save(output)
+    return drawing
 
 
 def plot_file(
@@ -26,18 +73,31 @@ def plot_file(
     """Write the figure in the format of each output's extension."""
     protect_inputs(outputs, [path, metadata])
     for output in outputs:
-        if canvas.kind_of(output) not in canvas.FORMATS:
-            raise InputError(f"{output}: a figure's name must end in .svg, .pdf or .png")
-    if color_by and not metadata:
-        raise InputError("--color-by needs a table: add --metadata FILE")
+        _require_format(output)
     with blaming(path):
         tree = (rooting or Rooting()).apply(read_tree(path))
-    coloring = None
-    if metadata:
-        with blaming(metadata):
-            table = read_metadata(metadata, tree.names)
-            coloring = next(iter(colorings(table, tree.names, color_by)), None)
-    with canvas.styled():
-        figure = draw_tree(tree, unit, coloring, labels)
-        for output in outputs:
-            canvas.save(figure, output)
+    drawing = draw_tree(tree, metadata=metadata, color_by=color_by, unit=unit, labels=labels)
+    for output in outputs:
+        drawing.save(output)
+
+
+def _require_format(output: Path) -> None:
+    if canvas.kind_of(output) not in canvas.FORMATS:
+        raise InputError(f"{output}: a figure's name must end in .svg, .pdf or .png")
+
+
+def _coloring(
+    metadata: Metadata | str | PathLike[str] | None, names: Sequence[str], color_by: str | None
+) -> Coloring | None:
+    if metadata is None:
+        if color_by:
+            raise InputError("--color-by needs a table: add --metadata FILE")
+        return None
+    if isinstance(metadata, str | PathLike):
+        with blaming(path := Path(metadata)):
+            return _coloring(read_metadata(path, names), names, color_by)
+    table = {
+        column: {name: str(value) for name, value in values.items() if value is not None}
+        for column, values in metadata.items()
+    }
+    return next(iter(colorings(table, names, color_by)), None)

@@ -55,10 +55,10 @@ def frame(
     return figure, figure.add_axes((left / across, bottom / down, width / across, height / down))
 
 
-def label(text: str) -> str:
+def label(text: str, longest: int = _LONGEST_LABEL) -> str:
     """Text that XML can hold and a page can fit."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
 def text_width(labels: Iterable[str], size: float = FONT_SIZE) -> float:
@@ -73,21 +73,20 @@ def kind_of(path: Path) -> str:
     return path.suffix[1:].lower()
 
 
-def render(figure: Figure, kind: str) -> bytes:
-    """The figure as a file's content."""
-    content = io.BytesIO()
-    dpi = min(200, _MOST_PIXELS / max(figure.get_size_inches()))
-    figure.savefig(content, format=kind, dpi=dpi, metadata=FORMATS[kind])
-    return content.getvalue()
-
-
-def save(figure: Figure, path: Path, truetype: bool = True) -> bytes:
-    """Write the figure in the format of the path's extension, and return what was written.
+def render(figure: Figure, kind: str, truetype: bool = True) -> bytes:
+    """The figure as a file's content.
 
     Journals ask for TrueType in a PDF, but embedding it takes longer than drawing a small figure.
     """
+    content = io.BytesIO()
+    dpi = min(200, _MOST_PIXELS / max(figure.get_size_inches()))
     with matplotlib.rc_context({"pdf.fonttype": 42 if truetype else 3}):
-        content = render(figure, kind_of(path))
+        figure.savefig(content, format=kind, dpi=dpi, metadata=FORMATS[kind])
+    return content.getvalue()
+
+
+def save(figure: Figure, path: Path) -> None:
+    """Write the figure in the format of the path's extension."""
+    content = render(figure, kind_of(path))
     with whole_file(path) as scratch:
         scratch.write_bytes(content)
-    return content

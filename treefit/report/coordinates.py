@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from treefit.evaluate.diagnostics import thinned
+from treefit.evaluate.rooting import Rooting, ladderized
 from treefit.model.arrays import Floats
 from treefit.model.tree import Tree
 
@@ -34,13 +36,24 @@ def positions(tree: Tree) -> tuple[Floats, Floats]:
 
 
 def support_labels(tree: Tree) -> dict[int, str]:
-    """Whole percentages, rounded down so that 100 means all. Values below 1 keep two digits."""
-    support = [] if tree.support is None else tree.support[:-1].tolist()
-    return {
-        node: f"{value:.2g}" if value < 1 else str(int(value))
-        for node, value in enumerate(support)
-        if node >= tree.taxa and math.isfinite(value)
-    }
+    """Whole numbers, rounded down so that 100 means all. A pair such as `80/95` stays as it is."""
+    if tree.support is None:
+        return {}
+    labels = {}
+    for node, (value, text) in enumerate(zip(tree.support, tree.support_labels(), strict=True)):
+        if text and tree.taxa <= node < tree.nodes - 1:
+            plain = f"{value:.2g}" if value < 1 else str(int(round(value, 6)))
+            labels[node] = text if "/" in text else plain
+    return labels
+
+
+def for_display(tree: Tree, most: int) -> Tree:
+    """Ladderised, hung from its midpoint if it has no root, and thinned to so many tips.
+
+    The tips are numbered from the top of the drawing.
+    """
+    midpoint = not tree.rooted and has_lengths(tree)
+    return ladderized(thinned(Rooting(midpoint=midpoint).apply(tree), most))
 
 
 def scale_bar(width: float) -> float:

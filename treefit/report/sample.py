@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from treefit.model.source import DistanceSource
@@ -9,6 +10,8 @@ from treefit.model.tree import Tree
 
 #: Column, then taxon, then value.
 Metadata = Mapping[str, Mapping[str, str]]
+#: The JSON that a stage wrote. It is empty if the stage did not run.
+Summary = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Candidate:
     #: The bound for this shape, under the sample's norm and weights.
     lower_bound: float | None = None
     gap: float | None = None
+    log_likelihood: float | None = None
     seconds: float | None = None
     skipped: str | None = None
 
@@ -38,24 +42,25 @@ class Sample:
     """All but the name may be left out. The report shows what there is."""
 
     name: str
-    #: Why the sample has no results.
-    failure: str | None = None
     #: The samples that this one combines, if it is a group.
     members: Sequence[str] = ()
-    #: A matrix, a packed alignment or points.
+    #: The distances among the taxa that were used.
     source: DistanceSource | None = None
-    #: The substitution model, if distances came from an alignment.
-    model: str | None = None
-    #: What `treefit check` found.
-    checks: Mapping[str, Any] = field(default_factory=dict)
+    aligned: Summary = field(default_factory=dict)
+    checks: Summary = field(default_factory=dict)
+    #: The rows of qc.tsv.
+    qc: Sequence[Mapping[str, Any]] = ()
 
-    #: The estimate of history, with its support and root, and the method that made it.
+    #: The estimate of history, with its support and root. A group's is its combined tree.
     phylogeny: Tree | None = None
-    phylogeny_method: str = "robust"
-    replicates: int = 0
-    transfer: bool = False
-    outgroup: Sequence[str] = ()
-    midpoint: bool = False
+    phylogeny_summary: Summary = field(default_factory=dict)
+    #: A group's tree from its alignments joined end to end.
+    concatenated: Tree | None = None
+    concatenated_summary: Summary = field(default_factory=dict)
+    clusters: Summary = field(default_factory=dict)
+    #: The phylogeny with lengths in years.
+    dated: Tree | None = None
+    dating: Summary = field(default_factory=dict)
 
     #: Every method's tree, `best` included. The lowest error is the best fit.
     candidates: Sequence[Candidate] = ()
@@ -64,14 +69,28 @@ class Sample:
     weights: str | None = None
     #: Whether the candidates and the bound are held to the user's limits.
     limited: bool = False
+    bound: Summary = field(default_factory=dict)
     reference: Tree | None = None
     #: Rows from `compare_trees`, which calls the reference "reference". None computes them.
     comparison: Sequence[Mapping[str, Any]] | None = None
 
     metadata: Metadata = field(default_factory=dict)
-    #: The column that colours the leaves. By default the first with few enough values.
+    #: The column that colours the tips. By default the first that groups them.
     color_by: str | None = None
-    #: Settings to state in the methods section, such as the seed and the effort.
+    #: Settings to state beside the methods, such as the seed and the effort.
     settings: Mapping[str, Any] = field(default_factory=dict)
     #: Sentences for the reader, such as why there is no support or no bound.
     notes: Sequence[str] = ()
+    #: The files to offer, by their names within the sample's folder.
+    files: Mapping[str, Path] = field(default_factory=dict)
+
+    @property
+    def unit(self) -> str:
+        """Of the distances."""
+        return self.source.unit if self.source else str(self.checks.get("unit") or "")
+
+    @property
+    def ranked(self) -> list[Candidate]:
+        """The trees that were scored, with the best fit first."""
+        scored = (one for one in self.candidates if one.error is not None)
+        return sorted(scored, key=lambda one: (one.method != "best", one.error))

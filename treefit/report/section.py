@@ -1,180 +1,97 @@
 """One sample's part of the report, and its figures as files."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
-from functools import cached_property
+import hashlib
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from matplotlib.figure import Figure
 
-from treefit.evaluate.compare import compare_trees
-from treefit.evaluate.diagnostics import MOST_TAXA, Diagnostics, diagnose, taxon_numbers, thinned
-from treefit.evaluate.rooting import Rooting, ladderized
-from treefit.model.names import respell
-from treefit.model.tree import Tree
+from treefit.evaluate.diagnostics import thinned
+from treefit.formats.output import whole_file
 from treefit.report import canvas, words
-from treefit.report.colors import Coloring, colorings
-from treefit.report.coordinates import has_lengths, positions, support_labels
-from treefit.report.fit_figures import draw_agreement, draw_errors, draw_fitted, draw_residuals
-from treefit.report.page import Section, failed_section, new_section, templates
-from treefit.report.sample import Candidate, Sample
-from treefit.report.tree_figures import draw_tanglegram, draw_tree
+from treefit.report.downloads import downloads
+from treefit.report.page import Section, new_section, templates
+from treefit.report.sample import Sample
+from treefit.report.tree_figures import MOST_DRAWN, draw_tree, page_breaks
+from treefit.report.view import Part, Shown, View
+from treefit.report.viewer import caption, viewer_data
 
-#: The most taxa in the heat map, the scatter plot and the tanglegram.
-MOST_PLOTTED = 400
+#: In the order of the page. Part NAME is `parts/NAME.py`, whose `build(view)` gives a `Part` or
+#: None, and `templates/parts/NAME.html`.
+PARTS = "phylogeny", "quality", "fit", "methods"
+#: The figures that are results. The page holds their files, where of the others it has a picture.
+_RESULTS = "phylogeny", "concatenated", "dated", "root-to-tip", "spanning-tree"
+FIGURES = *_RESULTS, "errors", "residuals", "fitted", "agreement", "tanglegram"
+_KINDS = "svg", "pdf"
 
 
 def render_section(sample: Sample, figures: Path | None = None) -> Section:
     """Render a sample, and write each of its figures into the folder as SVG and PDF."""
-    if figures:
-        figures.mkdir(parents=True, exist_ok=True)
-    if sample.failure is not None:
-        return failed_section(sample.name, sample.failure)
-    view, images = _View(sample), {}
+    view = View(sample)
     with canvas.styled():
-        for name, figure in view.figures():
-            if figures:
-                canvas.save(figure, figures / f"{name}.pdf", truetype=name == "phylogeny")
-                svg = canvas.save(figure, figures / f"{name}.svg")
-            else:
-                svg = canvas.render(figure, "svg")
-            images[name] = "data:image/svg+xml," + quote(b" ".join(svg.split()), " /:=;,()")
-    template = templates().get_template("section.html")
-    html = template.render(sample=sample, view=view, images=images, words=words)
-    return new_section(sample.name, html, **view.overview())
-
-
-class _View:
-    """What the figures and the template need, each worked out once."""
-
-    most_plotted = MOST_PLOTTED
-
-    def __init__(self, sample: Sample) -> None:
-        self.sample = sample
-        self.unit = sample.source.unit if sample.source else ""
-        self.scored = sorted(
-            (one for one in sample.candidates if one.error is not None),
-            key=lambda one: (one.method != "best", one.error),
+        built = (
+            (name, import_module(f"treefit.report.parts.{name}").build(view)) for name in PARTS
         )
-        self.best: Candidate | None = next(iter(self.scored), None)
-        best_tree = self.best.tree if self.best else None
-        #: The tree of the main figure, and the one whose residuals are shown.
-        self.main, self.fitted = sample.phylogeny or best_tree, best_tree or sample.phylogeny
-        self.main_title = "phylogeny" if sample.phylogeny else "best fit"
-        self.fitted_title = "best fit" if best_tree else "phylogeny"
-
-    @cached_property
-    def drawn(self) -> Tree | None:
-        return self.main and _for_display(self.main)
-
-    @cached_property
-    def colorings(self) -> list[Coloring]:
-        if not (self.drawn and self.sample.metadata):
-            return []
-        return colorings(self.sample.metadata, self.drawn.names, self.sample.color_by)
-
-    @cached_property
-    def viewer(self) -> dict[str, Any] | None:
-        """The drawn tree, for the page's script."""
-        if (tree := self.drawn) is None:
-            return None
-        x, y = positions(tree)
-        return {
-            "names": tree.names,
-            "parent": tree.parent.tolist(),
-            "x": [round(value) for value in (1e5 * x / (x.max() or 1)).tolist()],
-            "y": y.round(2).tolist(),
-            "depth": float(x.max()) if has_lengths(tree) else 0,
-            "unit": self.unit,
-            "support": support_labels(tree),
-            "wellSupported": words.WELL_SUPPORTED,
-            "colorings": [asdict(coloring) for coloring in self.colorings],
-        }
-
-    @cached_property
-    def diagnostics(self) -> Diagnostics | None:
-        source, tree = self.sample.source, self.fitted
-        if source is None or tree is None:
-            return None
-        found = diagnose(tree, source)
-        if found.saturated_pairs and self.main and self.main is not tree:
-            close = diagnose(self.main, source).saturated_but_close or found.saturated_but_close
-            return replace(found, saturated_but_close=close)
-        return found
-
-    @cached_property
-    def comparison(self) -> Sequence[Mapping[str, Any]]:
-        if self.sample.comparison is not None:
-            return self.sample.comparison
-        trees = {one.label: one.tree for one in self.sample.candidates if one.tree}
-        if trees and self.sample.reference:
-            trees["reference"] = self.sample.reference
-        return compare_trees(trees) if self.main and self.main.taxa <= MOST_TAXA else []
-
-    @cached_property
-    def against_reference(self) -> dict[str, Mapping[str, Any]]:
-        """Each tree's row of the comparison with the reference."""
-        rows = [row for row in self.comparison if "reference" in (row["a"], row["b"])]
-        return {row["b" if row["a"] == "reference" else "a"]: row for row in rows}
-
-    @cached_property
-    def rival(self) -> tuple[str, Tree] | None:
-        """What the tanglegram sets against the main tree."""
-        if self.sample.reference and self.main:
-            names = respell(self.sample.reference.names, self.main.names)
-            return "reference", replace(self.sample.reference, names=names)
-        return ("best fit", self.fitted) if self.fitted and self.fitted is not self.main else None
-
-    @cached_property
-    def dropped(self) -> list[str]:
-        """The taxa that only one of the tanglegram's trees has."""
-        if not (self.rival and self.main):
-            return []
-        return sorted(set(self.main.names) ^ set(self.rival[1].names))
-
-    def figures(self) -> Iterator[tuple[str, Figure]]:
-        source = self.sample.source
-        if self.drawn:
-            yield "phylogeny", draw_tree(self.drawn, self.unit, next(iter(self.colorings), None))
-        if self.best:
-            title = f"{words.norm_name(self.sample)} error"
-            yield "errors", draw_errors(self.scored, title)
-        if self.fitted and source:
-            tree = thinned(_for_display(self.fitted), MOST_PLOTTED)
-            tree = tree.restricted([tree.names[leaf] for leaf in tree.layout.order])
-            taxa = taxon_numbers(tree, source)
-            paths, distances = tree.path_lengths(), source.block(taxa, taxa)
-            yield "residuals", draw_residuals(paths, distances, tree.names, self.unit)
-            yield "fitted", draw_fitted(paths, distances, self.unit)
-        if self.comparison:
-            yield "agreement", draw_agreement(self.comparison)
-        if self.drawn and self.rival:
-            title, other = self.rival
-            theirs = set(other.names)
-            if len(shared := [name for name in self.drawn.names if name in theirs]) > 3:
-                left = thinned(self.drawn.restricted(shared), MOST_PLOTTED).tidy()
-                right = other.restricted(left.names)
-                yield "tanglegram", draw_tanglegram(left, right, (self.main_title, title))
-
-    def overview(self) -> dict[str, Any]:
-        """The sample's row on the first page."""
-        row: dict[str, Any] = {"members": len(self.sample.members)}
-        if self.main:
-            good, branches = words.supported(self.main)
-            row["taxa"] = f"{self.main.taxa:,}"
-            row["supported"] = "" if good is None else f"{good:,} of {branches:,}"
-        if best := self.best:
-            saving = words.saving(self.sample, best)
-            row["error"] = words.number(best.error or 0)
-            row["saving"] = "" if saving is None else words.percent(saving)
-            row["gap"] = "" if best.gap is None else words.percent(best.gap)
-        row["flagged"] = bool(self.diagnostics and self.diagnostics.saturated_but_close)
-        return row
+        parts: dict[str, Part] = {name: part for name, part in built if part}
+        trees = [shown for part in parts.values() for shown in part.trees]
+        drawn = {shown.figure: _drawn(view, shown) for shown in trees if shown.figure}
+        others = {name: figure for part in parts.values() for name, figure in part.figures.items()}
+        rendered = _rendered(drawn | others, figures)
+    results = {name: content for name, content in rendered.items() if Path(name).stem in _RESULTS}
+    context = {
+        "sample": sample,
+        "parts": parts,
+        "words": words,
+        # Several sections share a page, so each has its own anchors.
+        "prefix": "s" + hashlib.sha256(sample.name.encode()).hexdigest()[:8],
+        "tips": view.number,
+        "viewer": viewer_data(view, trees) if trees else None,
+        "colored": view.coloring_of(()) is not None,
+        "images": {name: _image(rendered[f"figures/{name}.svg"]) for name in drawn | others},
+        "sheets": {one.figure: _sheet(one, drawn[one.figure]) for one in trees if one.figure},
+        "files": downloads({**sample.files, **results}),
+    }
+    html = templates().get_template("section.html").render(context)
+    answer = [sentence for part in parts.values() for sentence in part.answer]
+    cells = {key: cell for part in parts.values() for key, cell in part.overview.items()}
+    alarms = [key for part in parts.values() if part.alarm for key in part.overview]
+    return new_section(
+        sample.name, html, answer, members=len(sample.members), alarms=alarms, **cells
+    )
 
 
-def _for_display(tree: Tree) -> Tree:
-    """Ladderised, hung from its midpoint if it has no root, and small enough for a page."""
-    midpoint = not tree.rooted and has_lengths(tree)
-    return ladderized(thinned(Rooting(midpoint=midpoint).apply(tree), MOST_TAXA))
+def _drawn(view: View, shown: Shown) -> Figure:
+    tree = thinned(shown.laid_out, MOST_DRAWN)
+    coloring, support = view.coloring_of(tree.names), f"{shown.support.title} (%)"
+    return draw_tree(tree, shown.unit, coloring, support=support, root_date=shown.root_date)
+
+
+def _rendered(figures: dict[str, Figure], folder: Path | None) -> dict[str, bytes]:
+    """The content of each file. A folder gets these, and loses an earlier run's other figures."""
+    files = {
+        f"{name}.{kind}": canvas.render(figure, kind, truetype=name in _RESULTS)
+        for name, figure in figures.items()
+        for kind in (_KINDS if folder or name in _RESULTS else ["svg"])
+    }
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in (f"{name}.{kind}" for name in FIGURES for kind in _KINDS):
+            if name not in files:
+                (folder / name).unlink(missing_ok=True)
+        for name, content in files.items():
+            with whole_file(folder / name) as scratch:
+                scratch.write_bytes(content)
+    return {f"figures/{name}": content for name, content in files.items()}
+
+
+def _image(svg: bytes) -> str:
+    return "data:image/svg+xml," + quote(b" ".join(svg.split()), " /:=;,()")
+
+
+def _sheet(shown: Shown, figure: Figure) -> dict[str, Any]:
+    """What the page needs to lay a tree's figure out on paper."""
+    width, height = (72 * figure.get_size_inches()).round(2).tolist()
+    about = caption(shown, min(MOST_DRAWN, shown.tree.taxa))
+    return {"width": width, "height": height, "pages": page_breaks(figure), "caption": about}

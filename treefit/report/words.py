@@ -1,49 +1,114 @@
-"""The answer, and the methods, in sentences."""
+"""Numbers, methods and measures of support in a reader's words."""
 
-import platform
-from collections.abc import Iterator
-from decimal import ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
-from importlib.metadata import version
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
+from typing import NamedTuple
 
-import numpy as np
-
-from treefit import __version__
 from treefit.distance.catalogue import MODELS
-from treefit.evaluate.rooting import intruders
 from treefit.evaluate.splits import inner_branches
-from treefit.methods.registry import METHODS
 from treefit.model.gap import percent as percent
-from treefit.model.names import listing
 from treefit.model.tree import Tree
-from treefit.report.sample import Candidate, Sample
+from treefit.report.sample import Summary
 
-#: The percentage from which a branch counts as well supported.
-WELL_SUPPORTED = 70
 
-_AILON = "Ailon and Charikar 2005, Fitting tree metrics: hierarchical clustering and phylogeny"
-_BALANCED = (
-    "Desper and Gascuel 2002, Fast and accurate phylogeny reconstruction algorithms based on the "
-    "minimum-evolution principle"
-)
-_CITATIONS = {
-    "lp": _AILON,
-    "pivot": _AILON,
-    "fkw": "Farach, Kannan and Warnow 1995, A robust model for finding optimal evolutionary trees",
-    "euclidean": "Cohen-Addad, Karthik C. S. and Lagarde 2020, On efficient low distortion "
-    "ultrametric embedding",
-    "nj": "Saitou and Nei 1987, The neighbor-joining method: a new method for reconstructing "
-    "phylogenetic trees",
-    "bme": _BALANCED,
-    "robust": _BALANCED,
-    "upgma": "Sokal and Michener 1958, A statistical method for evaluating systematic "
-    "relationships",
-    "bootstrap": "Felsenstein 1985, Confidence limits on phylogenies: an approach using the "
-    "bootstrap",
-    "transfer": "Lemoine et al. 2018, Renewing Felsenstein's phylogenetic bootstrap in the era of "
-    "big data",
-    "comparison": "Robinson and Foulds 1981, Comparison of phylogenetic trees",
+class Described(NamedTuple):
+    """A method or a model: its name in a sentence, and the paper in references.toml."""
+
+    title: str
+    citation: str = ""
+
+    @property
+    def cited(self) -> str:
+        return f"{self.title} ({self.citation})" if self.citation else self.title
+
+
+class Measure(NamedTuple):
+    """A kind of branch support, in percent."""
+
+    title: str
+    #: The value from which a branch counts as well supported.
+    enough: int
+    meaning: str
+    citation: str = ""
+
+
+_AILON, _BALANCED = "Ailon and Charikar 2005", "Desper and Gascuel 2002"
+_METHODS = {
+    "likelihood": Described("maximum likelihood", "Felsenstein 1981"),
+    "parsimony": Described("maximum parsimony", "Fitch 1971"),
+    "robust": Described("balanced minimum evolution, with outlying distances replaced", _BALANCED),
+    "bme": Described("balanced minimum evolution", _BALANCED),
+    "nj": Described("neighbour joining", "Saitou and Nei 1987"),
+    "upgma": Described("average linkage (UPGMA)", "Sokal and Michener 1958"),
+    "best": Described("a search for the lowest error"),
+    "lp": Described("rounding a linear program", _AILON),
+    "pivot": Described("clustering around random pivots", _AILON),
+    "fkw": Described("minimising the largest difference", "Farach, Kannan and Warnow 1995"),
+    "euclidean": Described(
+        "approximately minimising the largest ratio", "Cohen-Addad, Karthik and Lagarde 2020"
+    ),
+    "species": Described(
+        "balanced minimum evolution on the mean number of branches between taxa",
+        "Vachaspati and Warnow 2015",
+    ),
+    "median": Described("fitting a tree to the path lengths of all the trees"),
+    "majority": Described("majority rule"),
 }
-_LIBRARIES = ("Biopython", "DendroPy", "NumPy", "SciPy", "Numba", "highspy", "Matplotlib")
+_MEASURES = {
+    "alrt": Measure(
+        "SH-aLRT support",
+        80,
+        "It tests whether the branch explains the alignment better than the two other ways of "
+        "joining the four groups around it.",
+        "Guindon et al. 2010",
+    ),
+    "transfer": Measure(
+        "transfer bootstrap support",
+        70,
+        "It says how nearly the branch is found again when the sites are resampled, by the share "
+        "of taxa that would have to move.",
+        "Lemoine et al. 2018",
+    ),
+    "bootstrap": Measure(
+        "bootstrap support",
+        70,
+        "It says how often the branch is found again when the sites are resampled.",
+        "Felsenstein 1985",
+    ),
+    "concordance": Measure(
+        "gene concordance",
+        50,
+        "It is the share of the loci that have the branch, among those with the taxa to decide it.",
+        "Minh, Hahn and Lanfear 2020",
+    ),
+    "trees": Measure(
+        "share of the trees", 50, "It is the share of the trees that have the branch."
+    ),
+}
+
+
+def method(name: str) -> Described:
+    return _METHODS.get(name, Described(f"the {name} method"))
+
+
+def model(name: str) -> Described:
+    known = MODELS.get(name.lower())
+    return Described(known.title, known.citation) if known else Described(name.upper())
+
+
+def measure(summary: Summary) -> Measure:
+    """The measure on the branches of the tree that a summary describes."""
+    name = str(summary.get("support") or "")
+    found = (known for word, known in _MEASURES.items() if word in name.lower())
+    return next(found, Measure(name or "support", _MEASURES["bootstrap"].enough, ""))
+
+
+def supported(tree: Tree, enough: float) -> tuple[int | None, int]:
+    """How many inner branches have enough support, if that was measured, and of how many."""
+    tree = tree.tidy()
+    branches = inner_branches(tree)
+    if tree.support is None:
+        return None, len(branches)
+    return int((tree.support[branches] >= enough).sum()), len(branches)
 
 
 def number(value: float, rounding: str = ROUND_HALF_EVEN) -> str:
@@ -57,131 +122,17 @@ def bound(value: float) -> str:
     return number(value, ROUND_FLOOR)
 
 
-def norm_name(sample: Sample) -> str:
-    name = "l-infinity" if sample.norm == np.inf else f"l{sample.norm:g}"
-    return f"weighted {name}" if sample.weights else name
+def gap(share: float) -> str:
+    """A gap in percent, rounded up to two digits so that "at most" stays true."""
+    return percent(float(Context(2, ROUND_CEILING).plus(Decimal(f"{share:.12g}"))))
 
 
-def supported(tree: Tree) -> tuple[int | None, int]:
-    """How many inner branches are well supported, if that was measured, and of how many."""
-    tree = tree.tidy()
-    branches = inner_branches(tree)
-    if tree.support is None:
-        return None, len(branches)
-    return int((tree.support[branches] >= WELL_SUPPORTED).sum()), len(branches)
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def saving(sample: Sample, best: Candidate) -> float | None:
-    """The share by which the best fit's error is below neighbour joining's."""
-    nj = next((other.error for other in sample.candidates if other.label == "nj"), None)
-    return 1 - best.error / nj if nj and best.error is not None else None
-
-
-def about_phylogeny(sample: Sample, tree: Tree) -> str:
-    """What the phylogeny is, where its root is and how far to trust it."""
-    subject = "The combined tree" if sample.members else "The phylogeny"
-    origin = (
-        f"from {len(sample.members)} samples"
-        if sample.members
-        else f"by the {sample.phylogeny_method} method"
-    )
-    root = "rooted by that method" if tree.rooted else "unrooted"
-    if sample.midpoint:
-        root = "rooted at its midpoint"
-    if sample.outgroup:
-        root = f"rooted on {listing(sample.outgroup)}"
-    sentences = [f"{subject} of {tree.taxa:,} taxa was estimated {origin}, and is {root}."]
-    if sample.outgroup and (strays := intruders(tree, sample.outgroup)):
-        sentences.append(f"The outgroup is not a clade: the root misplaces {listing(strays)}.")
-    good, branches = supported(tree)
-    counted = f"{branches:,} inner {'branch' if branches == 1 else 'branches'}"
-    if not branches:
-        sentences.append("It has no inner branch: the data resolve no groups.")
-    elif good is None:
-        sentences.append(f"It has {counted}, whose support was not measured.")
-    else:
-        replicates = f" in {sample.replicates:,} replicates" if sample.replicates else ""
-        sentences.append(
-            f"{good:,} of its {counted} {'is' if good == 1 else 'are'} well supported "
-            f"({'transfer' if sample.transfer else 'bootstrap'} support of {WELL_SUPPORTED}% or "
-            f"more{replicates})."
-        )
-    return " ".join(sentences)
-
-
-def about_fit(sample: Sample, best: Candidate) -> str:
-    """The best fit's error, beside neighbour joining's and the bound."""
-    text = f"The best fit has {norm_name(sample)} error {number(best.error or 0)}"
-    if (share := saving(sample, best)) is not None:
-        side = "below" if share > 0 else "above"
-        versus = "the same as" if abs(share) < 1e-5 else f"{percent(abs(share))} {side}"
-        text += f", {versus} neighbour joining's"
-    if best.lower_bound is None:
-        return f"{text}. No lower bound was computed. Error measures fit, not truth."
-    text += f"; no {_kind(sample, best)} can go below {bound(best.lower_bound)}"
-    if best.gap is not None:
-        text += f" (a gap of {percent(best.gap)})"
-    return (
-        f"{text}. The gap measures fit, not truth: "
-        "the tree that fits the distances best need not be the true history."
-    )
-
-
-def methods_paragraph(sample: Sample, best: Candidate | None, compared: bool) -> str:
-    """What was done, in words that a paper can take over."""
-    return " ".join(_steps(sample, best, compared))
-
-
-def citations(sample: Sample, compared: bool) -> list[str]:
-    """The papers behind what was done."""
-    used = {candidate.method for candidate in sample.candidates if not candidate.skipped}
-    flags = {"bootstrap": sample.replicates, "transfer": sample.transfer, "comparison": compared}
-    used |= {key for key, value in flags.items() if value}
-    if sample.phylogeny and not sample.members:
-        used.add(sample.phylogeny_method)
-    return sorted({_CITATIONS[key] for key in used & _CITATIONS.keys()})
-
-
-def _kind(sample: Sample, best: Candidate) -> str:
-    return f"{best.shape} within the limits" if sample.limited else best.shape
-
-
-def _steps(sample: Sample, best: Candidate | None, compared: bool) -> Iterator[str]:
-    if sample.members:
-        yield f"The trees of {len(sample.members)} samples were combined by treefit consensus."
-    elif model := MODELS.get(sample.model or ""):
-        credit = f", {model.citation}" if model.citation else ""
-        yield f"Distances were computed from the alignment (model: {model.title}{credit})."
-    elif sample.source is not None:
-        yield "Distances were taken from the input."
-    if sample.phylogeny and not sample.members:
-        yield f"The phylogeny was estimated by {_described(sample.phylogeny_method)}."
-    if sample.replicates:
-        kind = "Transfer support" if sample.transfer else "Support"
-        yield f"{kind} comes from {sample.replicates:,} bootstrap resamplings of the sites."
-    if best:
-        names = dict.fromkeys(other.method for other in sample.candidates if not other.skipped)
-        weights = f" (weights: {sample.weights})" if sample.weights else ""
-        yield (
-            f"Trees from {', '.join(names)} were scored by the {norm_name(sample)} norm{weights} "
-            "of path length less distance over all defined pairs."
-        )
-        if sample.limited:
-            yield "Their path lengths were held within the given limits."
-        if best.lower_bound is not None:
-            yield f"The lower bound holds for every {_kind(sample, best)}."
-    if compared:
-        yield "Trees were compared by Robinson-Foulds distance, with no split for a length of 0."
-    if stated := {key: value for key, value in sample.settings.items() if value is not None}:
-        yield f"Settings: {', '.join(f'{key} {value}' for key, value in stated.items())}."
-    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
-    yield f"Software: treefit {__version__} on Python {platform.python_version()}, {libraries}."
-
-
-def _described(method: str) -> str:
-    if method == "robust":
-        return (
-            "treefit's robust method, which replaces the distances that quartets of near taxa "
-            "contradict and then searches for the tree of balanced minimum evolution"
-        )
-    return f"{method} ({METHODS[method].title})" if method in METHODS else method
+def joined(items: list[str], most: int = 8) -> str:
+    """As in "a, b and c"."""
+    if len(items) > most:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -1,0 +1,1 @@
+"""The parts of a sample's section, a module each. `section.PARTS` lists them."""

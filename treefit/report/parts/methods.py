@@ -1,0 +1,128 @@
+"""What was done, in paragraphs that a paper can take over, with the papers that they cite."""
+
+import platform
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from treefit import __version__
+from treefit.model.tree import Tree
+from treefit.report import words
+from treefit.report.downloads import data_url
+from treefit.report.parts.fit import error_name, rivals
+from treefit.report.parts.phylogeny import root, tree_name
+from treefit.report.references import cited_in
+from treefit.report.sample import Sample, Summary
+from treefit.report.view import Part, View
+
+_LIBRARIES = ("Biopython", "DendroPy", "NumPy", "SciPy", "Numba", "highspy", "Matplotlib")
+
+
+def build(view: View) -> Part:
+    sample = view.sample
+    paragraphs = {
+        "history": " ".join([*_input(sample), *_history(sample)]),
+        "fit": " ".join(_fit(sample)),
+    }
+    references = cited_in(" ".join(paragraphs.values()))
+    bibtex = "\n".join(reference.bibtex for reference in references)
+    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+    values = {
+        "references": references,
+        "bibtex": bibtex,
+        "bibtex_url": data_url("references.bib", bibtex.encode()),
+        "software": f"treefit {__version__} on Python {platform.python_version()}, {libraries}",
+    }
+    return Part("Methods", values | paragraphs)
+
+
+def _input(sample: Sample) -> Iterator[str]:
+    checks = sample.checks
+    if sample.aligned:
+        yield f"Sequences were aligned with kalign {sample.aligned['version']} (Lassmann 2020)."
+    taxa = len(sample.qc) or checks.get("taxa")
+    if checks.get("sites"):
+        alphabet = {"dna": "DNA"}.get(checks["alphabet"], checks["alphabet"])
+        yield (
+            f"The alignment had {taxa:,} {alphabet} sequences and {checks['sites']:,} sites, "
+            f"of which {checks['variable_sites']:,} were variable."
+        )
+    elif taxa:
+        yield f"The input was a matrix of distances among {taxa:,} taxa."
+    if left_out := [row["taxon"] for row in sample.qc if row["used"] != "yes"]:
+        verb = "was" if len(left_out) == 1 else "were"
+        count = words.counted(len(left_out), "taxon", "taxa")
+        yield f"{count} {verb} left out ({words.joined(left_out)})."
+
+
+def _history(sample: Sample) -> Iterator[str]:
+    if sample.phylogeny is None:
+        return
+    subject = f"The {tree_name(sample)}"
+    if sample.members:
+        subject += f" of the trees of {len(sample.members):,} loci"
+    yield from _estimate(subject, sample.phylogeny, sample.phylogeny_summary)
+
+
+def _estimate(subject: str, tree: Tree, summary: Summary) -> Iterator[str]:
+    """How one tree was made: its model, method, support and root."""
+    yield from _model(summary)
+    method = f" by {words.method(summary['method']).cited}" if "method" in summary else ""
+    score = summary.get("log_likelihood")
+    scored = "" if score is None else f"; its log-likelihood was {score:,.2f}"
+    yield f"{subject} was estimated{method} in treefit {__version__}{scored}."
+    if tree.support is not None:
+        measure, replicates = words.measure(summary), summary.get("replicates")
+        named = words.Described(measure.title, measure.citation).cited
+        count = f", from {replicates:,} replicates" if replicates else ""
+        yield f"Branches are labelled with {named}{count}."
+    yield f"The tree is {root(tree, summary)}."
+
+
+def _model(summary: Summary) -> Iterator[str]:
+    if not summary.get("model"):
+        return
+    model = words.model(summary["model"])
+    if not model.citation:
+        yield f"Distances were measured as the {model.title}."
+        return
+    shape = summary.get("gamma_shape")
+    rates = (
+        f" with gamma-distributed rates among sites (Yang 1994) of shape {shape:.3g}"
+        if shape
+        else ""
+    )
+    choice = ""
+    if summary.get("models"):
+        choice = (
+            f", chosen among {len(summary['models'])} models by the Bayesian information "
+            "criterion (Schwarz 1978)"
+        )
+    yield f"The substitution model was {model.cited}{rates}{choice}."
+
+
+def _fit(sample: Sample) -> Iterator[str]:
+    if not sample.ranked:
+        return
+    best = sample.ranked[0]
+    names = dict.fromkeys(one.method for one in sample.candidates if not one.skipped)
+    starts = "; ".join(words.method(name).cited for name in names if name != "best")
+    if starts:
+        yield f"Trees were fitted to the pairwise distances in treefit {__version__} by {starts}."
+    if any(one.label.endswith(".polished") for one in sample.ranked):
+        yield "Their branch lengths were then refitted to the distances."
+    if best.method == "best":
+        yield "A local search from these trees gave the best fit."
+    weights = f" (weights: {sample.weights})" if sample.weights else ""
+    yield (
+        f"The error of a tree was the {error_name(sample)} between its path lengths and the "
+        f"distances, over all pairs with a defined distance{weights}."
+    )
+    if sample.limited:
+        yield "Path lengths were held within the given limits."
+    if best.lower_bound is not None:
+        yield (
+            f"The best fit had an error of {words.number(best.error or 0)}, against a lower bound "
+            f"of {words.bound(best.lower_bound)} that holds for every {rivals(sample, best)}."
+        )
+    if sample.reference:
+        yield "Trees were compared with a reference by their splits (Robinson and Foulds 1981)."

@@ -1,0 +1,101 @@
+"""The tree to publish: how it was made, where its root is and how far to trust it."""
+
+from treefit.evaluate.rooting import intruders
+from treefit.model.tree import Tree
+from treefit.report import words
+from treefit.report.sample import Sample, Summary
+from treefit.report.view import Part, Shown, View
+
+
+def build(view: View) -> Part | None:
+    sample, summary = view.sample, view.sample.phylogeny_summary
+    if (tree := sample.phylogeny) is None:
+        if view.best_tree is None:
+            return None
+        shown = Shown("best fit", view.best_tree, sample.unit, "phylogeny")
+        return Part("Tree of the best fit", {"facts": {}}, trees=[shown])
+    name, measure = tree_name(sample), words.measure(summary)
+    good, branches = words.supported(tree, measure.enough)
+    source = f" from {words.joined(list(sample.members))}" if sample.members else ""
+    part = Part(
+        name.capitalize(),
+        {"facts": facts(tree, summary, sample.unit), "models": summary.get("models")},
+        answer=[
+            f"The {name} is the tree to publish. It relates {tree.taxa:,} taxa, and was estimated"
+            f"{source} by {how(summary)}. {about_support(good, branches, measure)}"
+        ],
+        overview={"taxa": f"{tree.taxa:,}"},
+        trees=[Shown(name, tree, summary.get("unit", sample.unit), "phylogeny", measure)],
+    )
+    if good is not None:
+        part.overview["supported"] = f"{good:,} of {branches:,}"
+    if summary.get("outgroup") and (strays := intruders(tree, summary["outgroup"])):
+        part.answer.append(
+            f"The outgroup is not a clade: the root misplaces {words.joined(strays)}."
+        )
+    return part
+
+
+def tree_name(sample: Sample) -> str:
+    if not sample.members:
+        return "phylogeny"
+    return "species tree" if sample.phylogeny_summary.get("method") == "species" else "consensus"
+
+
+def how(summary: Summary) -> str:
+    """The method and its model."""
+    method = words.method(summary["method"]).title if "method" in summary else "treefit"
+    if not summary.get("model") or summary["model"] == "snps":
+        return method
+    return f"{method} under {model_name(summary)}"
+
+
+def model_name(summary: Summary) -> str:
+    rates = " with gamma rates" if summary.get("gamma_shape") else ""
+    return words.model(summary["model"]).title + rates
+
+
+def root(tree: Tree, summary: Summary) -> str:
+    """Where the root is, as the end of "The tree is ..."."""
+    if summary.get("outgroup"):
+        return f"rooted on the outgroup {words.joined(list(summary['outgroup']))}"
+    if summary.get("root") == "dates":
+        return "rooted where it best fits the sampling dates"
+    if summary.get("midpoint"):
+        return "rooted at the midpoint of its longest path"
+    return "rooted by its method" if tree.rooted else "unrooted"
+
+
+def about_support(good: int | None, branches: int, measure: words.Measure) -> str:
+    inner = words.counted(branches, "inner branch", "inner branches")
+    if not branches:
+        return "It has no inner branch: the data resolve no groups."
+    if good is None:
+        return f"It has {inner}, whose support was not measured."
+    return (
+        f"{good:,} of its {inner} {'is' if good == 1 else 'are'} well supported "
+        f"({measure.title} of {measure.enough}% or more)."
+    )
+
+
+def facts(tree: Tree, summary: Summary, unit: str) -> dict[str, str]:
+    """What is known of an estimated tree, under headings."""
+    found = {}
+    if "method" in summary:
+        method = words.method(summary["method"]).title
+        found["Method"] = f"{method[0].upper()}{method[1:]}. {summary.get('why', '')}"
+    if summary.get("model"):
+        shape = summary.get("gamma_shape")
+        found["Model"] = model_name(summary) + (f" (shape {shape:.3g})" if shape else "")
+    if summary.get("log_likelihood") is not None:
+        found["Log-likelihood"] = f"{summary['log_likelihood']:,.2f}"
+    if tree.support is not None:
+        measure, replicates = words.measure(summary), summary.get("replicates")
+        count = f", from {replicates:,} replicates" if replicates else ""
+        found["Numbers on branches"] = f"{measure.title} in percent{count}. {measure.meaning}"
+    if unit := summary.get("unit", unit):
+        found["Branch lengths"] = unit
+    found["Root"] = f"The tree is {root(tree, summary)}."
+    if summary.get("midpoint"):
+        found["Root"] += " That is a guess which assumes even rates; an outgroup is safer."
+    return found
