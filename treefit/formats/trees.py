@@ -6,12 +6,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from treefit.formats.matrices import NEXUS_EXTENSIONS
+from treefit.formats.extensions import require_extension
+from treefit.formats.matrices import NEXUS_EXTENSIONS, nexus_opening
 from treefit.formats.newick import parse_trees
 from treefit.formats.nexus_commands import read_blocks
 from treefit.formats.text import blaming, create_text, extension, open_text
 from treefit.formats.tokens import QUOTED, unquoted
-from treefit.model.newick import quoted_names
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
 
@@ -76,15 +76,14 @@ def write_trees(
     In Newick the comment goes just before each semicolon, with its words joined by underscores:
     no other place or form suits ape, IQ-TREE, FastTree, Biopython and DendroPy alike.
     """
+    require_extension(path, "tree")
     trees = list(map(as_tree, trees))
     nexus = extension(path) in NEXUS_EXTENSIONS
     mark = "_".join(re.findall(r"\w+", comment))
     with create_text(path) as stream:
         if nexus:
             names = tuple(dict.fromkeys(name for tree in trees for name in tree.names))
-            labels = "".join(f"  {token}\n" for token in quoted_names(names, quote_names))
-            stream.write(f"#NEXUS\nBEGIN TAXA;\nDIMENSIONS NTAX={len(names)};\n")
-            stream.write(f"TAXLABELS\n{labels};\nEND;\n{_bracketed(mark)}BEGIN TREES;\n")
+            stream.write(f"{nexus_opening(names, quote_names)}{_bracketed(mark)}BEGIN TREES;\n")
         for number, tree in enumerate(trees, 1):
             text = tree.newick(quote_names=quote_names, values=values).removesuffix(";")
             weight = "" if tree.weight == 1 else f"[&W {tree.weight!r}]"
