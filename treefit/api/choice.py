@@ -18,7 +18,7 @@ MOST_POINTS_IN_MATRIX = 2_000
 
 #: The first of these that can take the input makes its phylogeny. Only the later ones make
 #: ultrametrics, or honour weights and limits.
-_FOR_HISTORY = "robust", "bme", "nj"
+_FOR_HISTORY = "likelihood", "robust", "bme", "nj"
 _FOR_ANY_PROBLEM = "best", "euclidean", "fkw"
 
 
@@ -67,7 +67,7 @@ def choose(size: Size, settings: Settings) -> Choice:
 
 
 def plan_phylogeny(
-    size: Size, settings: Settings, obstacles: Mapping[str, str] | None = None
+    size: Size, settings: Settings, obstacles: Mapping[str, str | None] | None = None
 ) -> PhylogenyPlan:
     """The method and its replicates. `obstacles` say why the data's content rules methods out."""
     shape, constrained = _shape(size, settings), bool(settings.weights or settings.limits)
@@ -113,7 +113,7 @@ def _shape(size: Size, settings: Settings) -> Shape:
 
 
 def _replicates(name: str, size: Size, settings: Settings, notes: list[str]) -> int:
-    if settings.bootstrap == 0:
+    if settings.bootstrap == 0 or (name == "likelihood" and not settings.bootstrap):
         return 0
     seconds = REPLICATES * costs.replicate(name, size, settings).seconds
     if not KINDS[size.kind].resamples:

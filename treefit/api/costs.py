@@ -10,7 +10,14 @@ from dataclasses import dataclass, replace
 from treefit.distance.catalogue import MODELS
 from treefit.formats.sizes import Size
 from treefit.inputs.registry import KINDS
-from treefit.methods.registry import BASE_MEMORY, METHODS, Cost, Method
+from treefit.methods.registry import (
+    BASE_MEMORY,
+    METHODS,
+    MOST_PARTIAL_BYTES,
+    Cost,
+    Method,
+    partial_bytes,
+)
 from treefit.model.settings import WORK, Settings
 
 CHECK = Cost(0.1, 14)
@@ -25,6 +32,10 @@ CONSENSUS = Cost(300, 500)
 
 #: More seconds for one pair, under a model that needs its whole table of changes.
 TABLE_SECONDS = 3e-6
+#: The seconds of a likelihood search, for each byte of its partial likelihoods.
+SEARCH_SECONDS = 1e-7
+#: A longer alignment is taken for DNA. If it is not, a job that runs out of memory is tried again.
+LONGEST_PROTEIN = 20_000
 #: Above this, roots and replicates take turns, since each holds matrices of its own.
 MOST_TAXA_SIDE_BY_SIDE = 2000
 
@@ -96,9 +107,19 @@ def method(method: Method, size: Size, matrix: bool, settings: Settings) -> Need
     # Less effort cuts repeats, but not the first try.
     factor = max(0.5, WORK[settings.effort]) if "effort" in method.reads else 1
     whole = need(method.cost, size.taxa, threaded=bool(method.reads)).times(factor)
+    if method.needs == "sites":
+        held = partials(size, settings)
+        whole = Need(whole.seconds + factor * SEARCH_SECONDS * held, whole.memory + held)
     if size.taxa > MOST_TAXA_SIDE_BY_SIDE:
         return whole
     return replace(whole, thread_memory=whole.memory - BASE_MEMORY)
+
+
+def partials(size: Size, settings: Settings) -> float:
+    """The most bytes of partial likelihoods. The size does not say how many sites are distinct."""
+    named = MODELS.get((settings.model or "auto").lower(), MODELS["auto"]).alphabets
+    dna = settings.alphabet == "dna" or "protein" not in named or size.sites > LONGEST_PROTEIN
+    return min(MOST_PARTIAL_BYTES, size.sites * partial_bytes(size.taxa, 4 if dna else 20))
 
 
 def bound(size: Size, settings: Settings) -> Need:

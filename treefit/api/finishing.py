@@ -34,6 +34,20 @@ def check_finishing(request: Request, rooting: Rooting) -> None:
         raise InputError("the bootstrap resamples sites, so it needs an alignment as input")
 
 
+def without_needless(tree: Tree, request: Request, replicate: Any = None) -> Tree:
+    """A tree of distances without the branches that no change at any site needs.
+
+    An ultrametric, or a tree under weights or limits, stays as it was fitted.
+    """
+    sites = request.dataset.sites and (replicate or request.dataset.sites)
+    plain = request.shape == "tree" and not request.settings.changed("weights", "limits")
+    if not (sites and plain) or request.method.needs == "sites":
+        return tree
+    from treefit.methods.likelihood import collapsed
+
+    return collapsed(tree, sites)
+
+
 def tally(tree: Tree, request: Request, share: tuple[int, int] = (0, 1)) -> Tally:
     """Count the tree's splits in a share of the replicates. Replicate k is the same in any."""
     from treefit.api.support import bootstrap
@@ -41,7 +55,11 @@ def tally(tree: Tree, request: Request, share: tuple[int, int] = (0, 1)) -> Tall
     settings, source = request.settings, request.dataset.source
     replicates = range(settings.bootstrap or 0)[share[0] :: share[1]]
     with using_threads(settings.threads):
-        build = rebuilder(request)
+        rebuild = rebuilder(request)
+
+        def build(replicate: Any) -> Tree:
+            return without_needless(rebuild(replicate), request, replicate)
+
         return bootstrap(tree, source, build, replicates, settings.seed, settings.transfer)
 
 
@@ -50,4 +68,4 @@ def supported(tree: Tree, tallies: Sequence[Tally]) -> tuple[Tree, dict[str, Any
     if not (replicates := sum(one.replicates for one in tallies)):
         return tree, {}
     measure = "transfer" if tallies[0].transfer else "felsenstein"
-    return with_support(tree, tallies), {"bootstrap": replicates, "support": measure}
+    return with_support(tree.bare(), tallies), {"bootstrap": replicates, "support": measure}

@@ -6,20 +6,24 @@ from typing import Any
 
 from treefit.api.choice import plan_phylogeny
 from treefit.api.data import as_dataset
-from treefit.api.finishing import check_finishing, rooting_of, supported, tally
+from treefit.api.finishing import check_finishing, rooting_of, supported, tally, without_needless
 from treefit.api.fitting import fit
 from treefit.api.problems import Constraints
 from treefit.api.request import Request, requested
 from treefit.evaluate.rooting import Rooting
 from treefit.evaluate.support import Tally
 from treefit.formats.sizes import Size
+from treefit.methods.likelihood import obstacle
 from treefit.methods.result import Result
 from treefit.model.dataset import Dataset
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
 
 #: What a method says of its own tree that still holds once the tree has support and a root.
-_KEPT_DETAILS = "log_likelihood", "support", "model", "gamma_shape"
+_KEPT_DETAILS = (
+    *("log_likelihood", "support", "replicates"),
+    *("model", "gamma_shape", "exchange_rates", "frequencies"),
+)
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,9 @@ class Estimate:
     @classmethod
     def of(cls, dataset: Dataset, settings: Settings) -> "Estimate":
         sites = dataset.sites.selection.alignment.sites if dataset.sites else 0
-        plan = plan_phylogeny(Size(dataset.kind, dataset.taxa, sites), settings)
+        reason = obstacle(dataset.sites)
+        size, obstacles = Size(dataset.kind, dataset.taxa, sites), {"likelihood": reason}
+        plan = plan_phylogeny(size, settings, obstacles)
         settings = replace(
             settings,
             method=plan.method,
@@ -80,7 +86,11 @@ class Estimate:
         found = fit(self.request)
         if found.interrupted:
             raise KeyboardInterrupt
-        return Result(found.tree, found.details)
+        return self.adopted(Result(found.tree, found.details))
+
+    def adopted(self, fitted: Result) -> Result:
+        """A method's tree, less the branches that no change needs."""
+        return replace(fitted, tree=without_needless(fitted.tree, self.request))
 
     def finished(self, fitted: Result, tallies: Sequence[Tally] = ()) -> Phylogeny:
         """With support and a root. `tallies` hold the replicates, if those are done already."""
@@ -97,10 +107,12 @@ class Estimate:
             "seed": settings.seed,
             "log_likelihood": None,
             "support": None,
+            "replicates": 0,
+            "model_table": request.dataset.sites.model_table if request.dataset.sites else [],
             **request.dataset.summary(),
             **{key: fitted.details[key] for key in _KEPT_DETAILS if key in fitted.details},
             **support,
-            "replicates": settings.bootstrap,
+            **({"replicates": settings.bootstrap} if settings.bootstrap else {}),
             "outgroup": list(rooting.outgroup),
             "midpoint": rooting.midpoint,
             "rooted": tree.rooted,

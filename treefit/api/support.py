@@ -1,4 +1,4 @@
-"""The bootstrap over an alignment's sites."""
+"""The bootstrap over an alignment's sites or a profile's loci."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -6,9 +6,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from treefit.distance.source import AlignmentDistances
 from treefit.evaluate.support import Tally
-from treefit.model.matrix import DistanceMatrix
+from treefit.model.dataset import as_matrix
 from treefit.model.source import DistanceSource
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
@@ -18,22 +17,10 @@ from treefit.runtime.threads import map_threads, thread_count
 
 log = logging.getLogger(__name__)
 
-Build = Callable[[DistanceMatrix], Tree]
+Build = Callable[[DistanceSource], Tree]
 
 #: Above this, replicates take turns, since each holds matrices of its own.
 _MOST_TAXA_SIDE_BY_SIDE = 2000
-
-
-def can_resample(source: DistanceSource) -> bool:
-    """Whether there are sites to resample."""
-    return isinstance(source, AlignmentDistances)
-
-
-def require_sites(source: DistanceSource) -> AlignmentDistances:
-    """The source, if it is an alignment."""
-    if not isinstance(source, AlignmentDistances):
-        raise InputError("the bootstrap resamples sites, so it needs an alignment as input")
-    return source
 
 
 def bootstrap(
@@ -50,15 +37,16 @@ def bootstrap(
     phylogenies: an approach using the bootstrap"). One whose sites leave some taxa with no defined
     distance to the others has no tree, and so supports nothing.
     """
-    alignment = require_sites(source)
+    if not hasattr(source, "resampled"):
+        raise InputError("the bootstrap resamples sites, so it needs an alignment as input")
     total = Tally(0, np.zeros(tree.nodes, np.int64), transfer)
 
     def tally(number: int) -> Tally | None:
-        matrix = alignment.resampled(np.random.default_rng([seed, number])).matrix()
+        replicate = source.resampled(np.random.default_rng([seed, number]))
         try:
-            return Tally.of(tree, build(matrix), transfer)
+            return Tally.of(tree, build(replicate), transfer)
         except InputError:
-            if np.isfinite(matrix.values).all():
+            if np.isfinite(as_matrix(replicate).values).all():
                 raise
             return None
 

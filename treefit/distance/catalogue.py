@@ -8,8 +8,14 @@ from treefit.runtime.errors import InputError
 #: How a model is computed: by a formula on counted differences, or from a pair's whole table.
 Family = Literal["formula", "determinant", "likelihood", "score"]
 
+#: Not a model, but the word for choosing one.
+AUTO = "auto"
+
 DNA, PROTEIN, BOTH = ("dna",), ("protein",), ("dna", "protein")
+ANY = (*BOTH, "standard")
 SUBSTITUTIONS, DIFFERENCES = "substitutions per site", "differences per site"
+
+_ALPHABET_NAMES = {"dna": "DNA", "protein": "protein", "standard": "standard characters"}
 
 
 @dataclass(frozen=True)
@@ -37,13 +43,15 @@ def _scored(names: str, alphabets: tuple[str, ...]) -> list[Model]:
 MODELS = {
     model.name: model
     for model in (
-        Model("p", "p-distance", BOTH, unit=DIFFERENCES),
-        Model("snps", "count of differences", BOTH, unit="SNPs"),
+        Model(AUTO, "the model that BIC chooses", ANY, gamma=True),
+        Model("p", "p-distance", ANY, unit=DIFFERENCES),
+        Model("snps", "count of differences", ANY, unit="SNPs"),
         Model("jc69", "JC69", DNA, "Jukes and Cantor 1969", gamma=True),
         Model("f81", "F81", DNA, "Felsenstein 1981", gamma=True),
         Model("k80", "K80", DNA, "Kimura 1980", gamma=True),
         Model("f84", "F84", DNA, "Felsenstein and Churchill 1996", gamma=True),
         Model("tn93", "TN93", DNA, "Tamura and Nei 1993", gamma=True),
+        Model("gtr", "GTR", DNA, "Tavaré 1986", gamma=True),
         Model("logdet", "LogDet", BOTH, "Lockhart, Steel, Hendy and Penny 1994", "determinant"),
         Model("paralinear", "paralinear distance", BOTH, "Lake 1994", "determinant"),
         Model("poisson", "Poisson correction", PROTEIN, "Zuckerkandl and Pauling 1965", gamma=True),
@@ -51,7 +59,7 @@ MODELS = {
         Model("lg", "LG", PROTEIN, "Le and Gascuel 2008", "likelihood", gamma=True),
         Model("wag", "WAG", PROTEIN, "Whelan and Goldman 2001", "likelihood", gamma=True),
         Model("jtt", "JTT", PROTEIN, "Jones, Taylor and Thornton 1992", "likelihood", gamma=True),
-        Model("identity", "one minus identity", BOTH, unit=DIFFERENCES),
+        Model("identity", "one minus identity", ANY, unit=DIFFERENCES),
         *_scored("blastn hoxd70 megablast trans", DNA),
         *_scored(
             "benner22 benner6 benner74 blastp blosum45 blosum50 blosum62 blosum80 blosum90 dayhoff "
@@ -68,7 +76,7 @@ def find_model(name: str, alphabet: str, gamma_shape: float | None = None) -> Mo
     suited = {key: model for key, model in MODELS.items() if alphabet in model.alphabets}
     if name.lower() not in suited:
         raise InputError(
-            f"{name!r} is not a model for {'DNA' if alphabet == 'dna' else alphabet}, "
+            f"{name!r} is not a model for {_ALPHABET_NAMES[alphabet]}, "
             f"which these sequences are; choose from {', '.join(suited)}"
         )
     model = suited[name.lower()]

@@ -46,3 +46,16 @@ def expm1(x: float) -> float:
     for _ in range(halvings):
         y *= y + 2
     return y
+
+
+def log(x: float) -> float:
+    """ln x, for one number above 0."""
+    values = np.array([x], dtype=np.float64)
+    log_sums(0.0, values, 1)
+    return float(values[0])
+
+
+def exp(x: float) -> float:
+    """e^x, to about 13 digits."""
+    growth = 1 + expm1(abs(x))
+    return growth if x > 0 else 1 / growth

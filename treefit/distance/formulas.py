@@ -4,12 +4,14 @@ Each correction is a sum of terms -c ln(1 - y), where y is linear in the shares 
 sites. With gamma rates of shape a, -ln(1 - y) becomes a ((1 - y)^(-1/a) - 1).
 """
 
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from treefit.distance.elementary import expm1, log_sums
 from treefit.distance.planes import TILE_COLUMNS, TILE_ROWS, Planes, count_tile, scratch
+from treefit.distance.rates import LEAST_FREQUENCY, eigensystem, symmetric
 from treefit.distance.sites import Sites
 from treefit.model.arrays import ROUNDING, Floats, Ints
 from treefit.runtime.jit import kernel
@@ -31,12 +33,18 @@ class Formula(NamedTuple):
     omitted_sites: int
 
 
-def formula(name: str, sites: Sites, gamma_shape: float | None, least_overlap: int) -> Formula:
+def formula(
+    name: str,
+    sites: Sites,
+    gamma_shape: float | None,
+    least_overlap: int,
+    base_rates: tuple[float, ...],
+) -> Formula:
     """The named model, or `compared` for the sites that a pair shares."""
     results = {"p": SHARE, "identity": SHARE, "snps": COUNT, "compared": COMPARED}
     return Formula(
         results.get(name, CORRECTED),
-        np.array(_terms(name, sites), dtype=np.float64),
+        np.array(_gtr_terms(sites, base_rates) if name == "gtr" else _terms(name, sites), float),
         0.2 if name == "kimura" else 0.0,
         float(gamma_shape or 0),
         int(least_overlap),
@@ -72,6 +80,21 @@ def _terms(name: str, sites: Sites) -> list[tuple[float, ...]]:
         (pyrimidines, over(1, 2 * y) if pyrimidines else 0, 0, over(1, pyrimidines)),
         across,
     ]
+
+
+def _gtr_terms(sites: Sites, base_rates: tuple[float, ...]) -> list[tuple[float, ...]]:
+    """A term for each eigenvector of the rate matrix, whose decay a pair's differences measure.
+
+    The sum is -trace(frequencies x log P), which is TN93's formula when the rates are of its form.
+    """
+    shares = np.maximum(sites.frequencies, LEAST_FREQUENCY)
+    shares /= shares.sum()
+    rates, vectors = eigensystem(symmetric(base_rates), shares)
+    terms = []
+    for vector in vectors.T[rates < 0]:
+        steps = [a - b for a, b in combinations(vector / np.sqrt(shares), 2)]
+        terms.append(((shares * vector * vector).sum(), *(step * step / 2 for step in steps)))
+    return terms
 
 
 @kernel

@@ -5,15 +5,12 @@ are tabulated once on a grid of times, so a pair costs a bisection and a cubic i
 which is right to about seven digits.
 """
 
-import json
-import math
 from functools import cache
-from importlib.resources import files
-from itertools import combinations
 
 import numpy as np
 
 from treefit.distance.elementary import LN2, expm1, log_sums
+from treefit.distance.rates import eigensystem, published_rates
 from treefit.model.arrays import Floats
 from treefit.runtime.jit import kernel
 
@@ -22,39 +19,10 @@ _STEP = LN2 / 16
 _POINTS, _UNIT_POINT = 51 * 16 + 3, 44 * 16
 
 
-def published_rates(name: str) -> tuple[Floats, Floats]:
-    """A model's symmetric exchange rates and its frequencies."""
-    model = json.loads((files(__package__) / "protein_rates.json").read_text("utf-8"))[name]
-    exchange = np.zeros((20, 20))
-    for state, row in enumerate(model["exchange"], 1):
-        exchange[state, :state] = exchange[:state, state] = row
-    return exchange, np.array(model["frequencies"]) / math.fsum(model["frequencies"])
-
-
 @cache
 def slope_table(name: str, gamma_shape: float | None) -> Floats:
     """d ln P_ab / d ln t, with a row for each time and a column for each pair of states a >= b."""
-    exchange, frequencies = published_rates(name)
-    leaving = np.array([math.fsum(row * frequencies) for row in exchange])
-    symmetric = exchange * np.sqrt(frequencies[:, None] * frequencies) - np.diag(leaving)
-    rates, vectors = _eigen(symmetric / math.fsum(leaving * frequencies))
-    rates[rates.argmax()] = 0
-    return _slopes(rates, vectors, float(gamma_shape or 0))
-
-
-def _eigen(matrix: Floats) -> tuple[Floats, Floats]:
-    """Jacobi's method, because LAPACK's last bits depend on the processor."""
-    matrix, vectors = matrix.copy(), np.eye(len(matrix))
-    for p, q in 8 * list(combinations(range(len(matrix)), 2)):
-        entry, gap = float(matrix[p, q]), float(matrix[q, q] - matrix[p, p])
-        if gap + entry != gap:
-            tangent = (
-                2 * entry / (gap + math.copysign(math.sqrt(gap * gap + 4 * entry * entry), gap))
-            )
-            cosine = 1 / math.sqrt(1 + tangent * tangent)
-            for m in matrix, matrix.T, vectors.T:
-                m[p], m[q] = cosine * (m[p] - tangent * m[q]), cosine * (m[q] + tangent * m[p])
-    return matrix.diagonal().copy(), vectors
+    return _slopes(*eigensystem(*published_rates(name)), float(gamma_shape or 0))
 
 
 @kernel

@@ -78,6 +78,7 @@ def count_tile(planes: Planes, rows: Ints, columns: Ints, tile: Words, counts: W
 
     Kind 0 is the sites that both rows lack. With two kinds, kind 1 is the differences. With four,
     kinds 1 to 3 are transversions, transitions between purines, and those between pyrimidines.
+    With seven, kinds 1 to 6 are the pairs AG, AC, AT, GC, GT and CT.
     """
     words, width = planes.words, len(columns)
     for kind in range(len(counts)):
@@ -111,6 +112,19 @@ def count_tile(planes: Planes, rows: Ints, columns: Ints, tile: Words, counts: W
                     for j in range(width):
                         unlike = (a ^ tile[w, 1, j]) | (b ^ tile[w, 2, j])
                         counts[1, i, j] += _popcount(unlike & ~(gaps | tile[w, 0, j]))
+                elif len(counts) == 7:
+                    for j in range(width):
+                        known = ~(gaps | tile[w, 0, j])
+                        low, high = (a ^ tile[w, 1, j]) & known, (b ^ tile[w, 2, j]) & known
+                        counts[1, i, j] += _popcount(low & ~high & ~b)
+                        counts[6, i, j] += _popcount(low & ~high & b)
+                        counts[2, i, j] += _popcount(high & ~low & ~a)
+                    for j in range(width):  # More rows than three would not be vectorised.
+                        low = a ^ tile[w, 1, j]
+                        high = (b ^ tile[w, 2, j]) & ~(gaps | tile[w, 0, j])
+                        counts[5, i, j] += _popcount(high & ~low & a)
+                        counts[3, i, j] += _popcount(high & low & ~(a ^ b))
+                        counts[4, i, j] += _popcount(high & low & (a ^ b))
                 else:  # Plane 2 tells pyrimidines from purines.
                     for j in range(width):
                         known, across = ~(gaps | tile[w, 0, j]), b ^ tile[w, 2, j]

@@ -19,6 +19,7 @@ Bytes = NDArray[np.uint8]
 UNKNOWN = 32
 
 _CELLS_PER_TASK = 2**20
+_FEWEST_TAXA_TO_TELL = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +95,19 @@ class Sites:
         """The number of columns in which every row has the same state, by state."""
         whole = self.columns[(self.variety[self.columns] == 1) & ~self.gappy[self.columns]]
         return np.bincount(self.highest[whole], minlength=len(self.omitted))
+
+    @property
+    def only_variable(self) -> bool:
+        """Whether this looks like a SNP alignment, whose constant sites were left out.
+
+        Nearly all its variable columns have two bases. A few may have become constant through
+        masking or the removal of a sample, but a gene never has so many with so few third bases.
+        """
+        columns = np.bincount(self.variety[self.columns], minlength=3)
+        variable = columns[2:].sum()
+        allowed = variable / 2 if self.alignment.taxa >= _FEWEST_TAXA_TO_TELL else 0
+        two_bases = columns[2] >= 0.9 * variable > 0
+        return bool(self.alignment.alphabet == "dna" and two_bases and columns[1] <= allowed)
 
     @cached_property
     def frequencies(self) -> Floats:

@@ -4,13 +4,14 @@ import hashlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from treefit.distance import divergence, formulas
 from treefit.distance.catalogue import MODELS
-from treefit.distance.planes import TILE_ROWS, pack
+from treefit.distance.planes import TILE_ROWS, Planes, pack
 from treefit.distance.sites import Sites
 from treefit.model.arrays import Floats, Ints
 from treefit.model.matrix import Band, DistanceMatrix
@@ -24,6 +25,10 @@ Filler = Callable[[Ints, Ints, Floats], None]
 #: Pairs times sites that are too few to be worth threads or a progress bar.
 _SMALL_JOB = 2**24
 
+#: Near saturation, a rich model turns a few differences into any distance at all. One that the
+#: user did not name gives at most this multiple of the JC69 or Poisson distance.
+MOST_CORRECTION = 5
+
 
 @dataclass(frozen=True, eq=False)
 class AlignmentDistances:
@@ -36,6 +41,12 @@ class AlignmentDistances:
     least_overlap: int
     #: What the user should know about the choice of model.
     notes: tuple[str, ...] = ()
+    #: For gtr, the exchange rates of AG, AC, AT, GC, GT and CT.
+    base_rates: tuple[float, ...] = ()
+    #: The models that `auto` compared, best first, as rows for a summary. Empty if one was named.
+    model_table: list[dict[str, Any]] = field(default_factory=list)
+    #: Whether constant sites were left out of the alignment, and their number is not known.
+    variable_only: bool = False
     _fill: Filler = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -44,6 +55,9 @@ class AlignmentDistances:
             fill = self._by_formula(self.model)
         else:
             fill = partial(divergence.fill, divergence.tabulated(model, self.selection, *settings))
+        if self.model_table:
+            plain = "jc69" if self.selection.alignment.alphabet == "dna" else "poisson"
+            fill = partial(_fill_tempered, fill, self._by_formula(plain, equal_rates=True))
         object.__setattr__(self, "_fill", fill)
 
     @property
@@ -61,13 +75,19 @@ class AlignmentDistances:
 
     @property
     def unit(self) -> str:
-        counted = self.model == "snps" and self.selection.alignment.alphabet == "protein"
+        counted = self.model == "snps" and self.selection.alignment.alphabet != "dna"
         return "differences" if counted else MODELS[self.model].unit
 
     def block(self, rows: Ints, columns: Ints) -> Floats:
         """A new array of distances: infinity if saturated, NaN if too few sites are shared."""
         out = np.empty((len(rows), len(columns)))
         self._fill(self._indices(rows), self._indices(columns), out)
+        return out
+
+    def compared(self, rows: Ints, columns: Ints) -> Floats:
+        """A new array of the numbers of sites that pairs share."""
+        out = np.empty((len(rows), len(columns)))
+        self._by_formula("compared")(self._indices(rows), self._indices(columns), out)
         return out
 
     def matrix(self) -> DistanceMatrix:
@@ -92,9 +112,14 @@ class AlignmentDistances:
         """A bootstrap replicate: sites drawn with replacement, under the same settings."""
         return replace(self, selection=self.selection.resampled(rng))
 
-    def _by_formula(self, name: str) -> Filler:
-        model = formulas.formula(name, self.selection, self.gamma_shape, self.least_overlap)
-        return partial(formulas.fill, pack(self.selection), model)
+    @cached_property
+    def _planes(self) -> Planes:
+        return pack(self.selection)
+
+    def _by_formula(self, name: str, equal_rates: bool = False) -> Filler:
+        shape = None if equal_rates else self.gamma_shape
+        model = formulas.formula(name, self.selection, shape, self.least_overlap, self.base_rates)
+        return partial(formulas.fill, self._planes, model)
 
     def _indices(self, taxa: Ints) -> Ints:
         indices = np.array(taxa, dtype=np.int64)
@@ -128,6 +153,15 @@ class AlignmentDistances:
             for work in map_threads(fill_run, tops):
                 progress.advance(work)
         return values
+
+
+def _fill_tempered(fill: Filler, plain: Filler, rows: Ints, columns: Ints, out: Floats) -> None:
+    """Fill with a chosen model's distances, held to `MOST_CORRECTION` times the plain ones."""
+    fill(rows, columns, out)
+    ceiling, values = np.empty((len(rows), len(columns))), out[: len(rows), : len(columns)]
+    plain(rows, columns, ceiling)
+    ceiling *= MOST_CORRECTION
+    np.minimum(values, ceiling, out=values)
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from treefit.distance.catalogue import SUBSTITUTIONS, find_model
+from treefit.distance.catalogue import AUTO, SUBSTITUTIONS, find_model
 from treefit.distance.sites import Sites
 from treefit.distance.source import AlignmentDistances
 from treefit.formats.bed import read_mask
@@ -29,12 +29,14 @@ def alignment_distances(
     min_overlap: int | None = None,
     constant_sites: int | Sequence[int] | None = None,
     mask: str | Path | Bools | None = None,
+    variable_only: bool | None = None,
 ) -> AlignmentDistances:
     """Pack an alignment for distances on demand, in O(n sites).
 
-    The default model is jc69 for DNA, poisson for protein, and snps for variable sites only.
+    The default model, auto, is the one with the best BIC, or snps for variable sites only.
     `constant_sites` is a total or counts of A, C, G and T. `mask` is a BED file, or an array
-    that is true for the columns to leave out.
+    that is true for the columns to leave out. `variable_only` says whether constant sites were
+    left out, where that is known.
     """
     if not isinstance(alignment, Alignment):
         alignment = Alignment.from_biopython(alignment)
@@ -45,10 +47,13 @@ def alignment_distances(
     if min_overlap is not None and min_overlap < 1:
         raise InputError("the least overlap must be 1 site or more")
     sites = Sites.of(alignment)
-    only_snps, notes = constant_sites is None and _has_only_variable_sites(sites), []
-    default = "snps" if only_snps else "jc69" if alignment.alphabet == "dna" else "poisson"
-    chosen = find_model(model or default, alignment.alphabet, gamma_shape)
-    if only_snps and not model:
+    variable_only = sites.only_variable if variable_only is None else variable_only
+    only_snps, notes = constant_sites is None and variable_only, []
+    chosen = find_model(model or AUTO, alignment.alphabet, gamma_shape)
+    if chosen.name == AUTO and alignment.alphabet == "standard":
+        chosen = find_model("p", alignment.alphabet, gamma_shape)
+    elif chosen.name == AUTO and only_snps:
+        chosen = find_model("snps", alignment.alphabet, gamma_shape)
         notes.append(_snp_note("the model is snps"))
     elif only_snps and chosen.unit == SUBSTITUTIONS:
         notes.append(_snp_note(f"{chosen.name} overstates its distances"))
@@ -62,7 +67,19 @@ def alignment_distances(
             raise InputError(f"complete deletion leaves {leaves}; use --deletion pairwise")
     if constant_sites is not None:
         sites = sites.with_constant(np.atleast_1d(constant_sites).tolist())
-    return AlignmentDistances(sites, chosen.name, gamma_shape, least, tuple(notes))
+    name, table = chosen.name, []
+    rates: tuple[float, ...] = ()
+    if name in (AUTO, "gtr"):
+        from treefit.methods.likelihood import compare_models
+
+        ranked = compare_models(sites, None if name == AUTO else name, gamma_shape)
+        if name == AUTO:
+            table, gamma_shape = [each.row() for each in ranked], ranked[0].gamma_shape
+        name = ranked[0].model.name
+        rates = ranked[0].model.base_rates if name == "gtr" else ()
+    return AlignmentDistances(
+        sites, name, gamma_shape, least, tuple(notes), rates, table, only_snps
+    )
 
 
 def _snp_note(effect: str) -> str:
@@ -72,16 +89,9 @@ def _snp_note(effect: str) -> str:
     )
 
 
-def _has_only_variable_sites(sites: Sites) -> bool:
-    """Whether this is a SNP alignment: no constant column, and nearly all with two bases."""
-    columns = np.bincount(sites.variety, minlength=3)
-    two_bases = columns[2] >= 0.9 * columns[2:].sum() > 0
-    return bool(sites.alignment.alphabet == "dna" and not columns[1] and two_bases)
-
-
 def _masked(sites: Sites, mask: str | Path | Bools) -> Sites:
-    count = sites.alignment.sites
-    masked = read_mask(mask, count) if isinstance(mask, str | Path) else np.asarray(mask)
+    count, positions = sites.alignment.sites, sites.alignment.positions
+    masked = read_mask(mask, count, positions) if isinstance(mask, str | Path) else np.asarray(mask)
     if masked.dtype != bool or masked.shape != (count,):
         raise InputError(f"a mask needs a true or false value for each of the {count} sites")
     if masked.all():

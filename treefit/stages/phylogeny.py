@@ -55,4 +55,5 @@ def _saved(estimate: Estimate, tree: Path, summary: Path) -> Result | None:
     details, request = read_json(summary), estimate.request
     if is_empty(tree) or details.get("method") != request.method.name:
         return None
-    return Result(replace(read_fitted(tree), rooted=request.shape == "ultrametric").tidy(), details)
+    saved = replace(read_fitted(tree), rooted=request.shape == "ultrametric").tidy()
+    return estimate.adopted(Result(saved, details))

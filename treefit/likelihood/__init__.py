@@ -1,0 +1,1 @@
+"""Likelihoods of trees: substitution models, their choice, a short search and a branch test."""

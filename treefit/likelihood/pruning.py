@@ -1,0 +1,183 @@
+"""A tree under a model, with the partial likelihoods that changing it needs.
+
+Each inner node keeps the one partial that it last sent to a neighbour. Asking for the partials at
+a branch turns all the others towards it, so a change there outdates only those of its own ends.
+"""
+
+from collections.abc import Iterable
+from functools import lru_cache, partial
+
+import numpy as np
+
+from treefit.likelihood import kernels
+from treefit.likelihood.patterns import Patterns, allowed_states
+from treefit.likelihood.substitution import Substitution
+from treefit.model.arrays import Floats
+from treefit.model.tree import Tree
+
+#: Two partials, whose product is the likelihood of everything on one side of a branch.
+Side = tuple[Floats, Floats]
+Branch = tuple[int, int]
+#: For each node, the length of the branch to each neighbour. Leaves come first.
+Links = list[dict[int, float]]
+
+#: The leaves whose partials are kept. The others' are made again from their sequences.
+_LEAF_BYTES, _FEWEST_LEAVES = 2**25, 6
+
+
+def links_of(tree: Tree, least: float) -> Links:
+    """The unrooted tree, with lengths of at least `least`.
+
+    A multifurcation is resolved by branches of length 0, which stay so.
+    """
+    links: Links = [{} for _ in range(tree.nodes)]
+
+    def link(u: int, v: int, length: float) -> None:
+        links[u][v] = links[v][u] = length
+
+    for node, (above, length) in enumerate(zip(tree.parent.tolist()[:-1], tree.length.tolist())):  # noqa: B905
+        link(node, above, length if length > least else least)
+    for node in range(tree.taxa, tree.nodes):
+        if len(links[node]) == 2:
+            (u, first), (v, second) = links[node].items()
+            del links[u][node], links[v][node]
+            links[node].clear()
+            link(u, v, first + second)
+        while len(links[node]) > 3:
+            links.append({})
+            for child in list(links[node])[:2]:
+                del links[node][child]
+                link(child, len(links) - 1, links[child].pop(node))
+            link(node, len(links) - 1, 0.0)
+    return links
+
+
+class Pruning:
+    """Lengths are in substitutions per site. A branch of length 0 is part of a multifurcation."""
+
+    def __init__(self, patterns: Patterns, model: Substitution, links: Links) -> None:
+        self.patterns, self.links, self.taxa = patterns, links, len(patterns.names)
+        self.set_weights(patterns.weights)
+        self.set_model(model)
+
+    def set_weights(self, weights: Floats) -> None:
+        self.weights, self.sites = weights, max(1.0, float(weights.sum()))
+        self.shortest = kernels.NO_CHANGE / self.sites
+
+    def set_model(self, model: Substitution, stretch: float = 1.0) -> None:
+        """Change the model, and multiply every length by `stretch`."""
+        self.model, self.spectrum = model, model.spectrum
+        if stretch != 1:
+            self.links = [{v: t * stretch for v, t in row.items()} for row in self.links]
+        self._sent: dict[int, tuple[int, Floats]] = {}
+        codes, allowed = self.patterns.codes, allowed_states(self.patterns.alphabet)
+        categories, unknown = len(self.spectrum.rates), np.full_like(codes[0], len(allowed) - 1)
+        self.ones = ones = kernels.leaf_partial(unknown, allowed, categories)
+        keep = lru_cache(max(_FEWEST_LEAVES, _LEAF_BYTES // ones.nbytes))
+        self._leaf = leaf = keep(lambda u: kernels.leaf_partial(codes[u], allowed, categories))
+        send = partial(kernels.propagate, self.spectrum)
+        self._from_leaf = keep(lambda u, length: send(length, leaf(u), ones))
+
+    def branches(self) -> list[Branch]:
+        """Every branch, depth first from leaf 0, as (nearer node, farther node)."""
+        found, stack = [], [(0, v) for v in self.links[0]]
+        while stack:
+            u, v = branch = stack.pop()
+            found.append(branch)
+            stack += [(v, w) for w in self.links[v] if w != u]
+        return found
+
+    def others(self, u: int, v: int) -> list[int]:
+        """The neighbours of u, but for v."""
+        return [w for w in self.links[u] if w != v]
+
+    def across(self, length: float, side: Side) -> Floats:
+        """The partial that a side gives at the far end of a branch."""
+        return kernels.propagate(self.spectrum, length or self.shortest, *side)
+
+    def sent(self, u: int, v: int) -> Floats:
+        """The partial at v of everything on the side of its neighbour u."""
+        if u < self.taxa:
+            return self._from_leaf(u, self.links[u][v] or self.shortest)
+        sent = self._sent
+        if u not in sent or sent[u][0] != v:
+            lacking = [(u, v)]
+            for a, b in lacking:
+                lacking += [
+                    (w, a)
+                    for w in self.links[a]
+                    if w != b and w >= self.taxa and (w not in sent or sent[w][0] != a)
+                ]
+            for a, b in reversed(lacking):
+                sent[a] = b, self.across(self.links[a][b], self.side(a, b))
+        return sent[u][1]
+
+    def side(self, u: int, v: int) -> Side:
+        """What lies on u's side of its branch to v."""
+        if u < self.taxa:
+            return self._leaf(u), self.ones
+        a, b = self.others(u, v)
+        return self.sent(a, u), self.sent(b, u)
+
+    def meet(self, x: Floats, y: Floats, z: Floats) -> tuple[float, Floats]:
+        """The log likelihood of three partials at one node, and that of each pattern."""
+        return kernels.meet(self.spectrum, self.weights, x, y, z)
+
+    def best_length(self, start: float, near: Side, far: Side) -> tuple[float, float, Floats]:
+        """The best length between two sides, its log likelihood, and that of each pattern."""
+        if start == 0:
+            return 0.0, *self.meet(*near, self.across(0.0, far))
+        return kernels.best_length(self.spectrum, self.weights, self.sites, start, near, far)
+
+    def evaluate(self) -> tuple[float, Floats]:
+        """The tree's log likelihood, and that of each pattern."""
+        (v,) = self.links[0]
+        return self.meet(*self.side(0, v), self.sent(v, 0))
+
+    def relink(self, cut: Iterable[Branch], made: Iterable[tuple[int, int, float]]) -> None:
+        """Cut branches, then make or resize others. All partials must be turned towards them."""
+        for u, v in cut:
+            del self.links[u][v], self.links[v][u]
+        for u, v, length in made:
+            self.links[u][v] = self.links[v][u] = length
+            self._sent.pop(u, None)
+            self._sent.pop(v, None)
+
+    def forget(self, nodes: Iterable[int]) -> None:
+        """Drop the partials of nodes that a subtree has moved past."""
+        for node in nodes:
+            self._sent.pop(node, None)
+
+    def optimise_branch(self, u: int, v: int) -> float:
+        """Give one branch its best length, and return the log likelihood."""
+        length, value, _ = self.best_length(self.links[u][v], self.side(u, v), self.side(v, u))
+        if length != self.links[u][v]:
+            self.relink((), [(u, v, length)])
+        return value
+
+    def optimise_lengths(self, tolerance: float, most_passes: int) -> float:
+        """Optimise each branch in turn, until a pass gains less than the tolerance."""
+        value = self.evaluate()[0]
+        for _ in range(most_passes):
+            before = value
+            for u, v in self.branches():
+                value = self.optimise_branch(u, v)
+            if value - before < tolerance:
+                break
+        return value
+
+    def tree(self) -> Tree:
+        """The tree, hung from the neighbour of leaf 0."""
+        parent, length = self.parents()
+        return Tree.from_parents(self.patterns.names, parent, length)
+
+    def parents(self) -> tuple[np.ndarray, Floats]:
+        """The same as arrays over this tree's own nodes."""
+        parent, length = np.full(len(self.links) + 1, -1), np.zeros(len(self.links) + 1)
+        (_, top), *rest = self.branches()
+        for u, v in rest:
+            parent[v], length[v] = u, self.links[u][v]
+        parent[0], length[0] = top, self.links[0][top]
+        if top < self.taxa:
+            parent[:2], length[:2] = len(self.links), length[0] / 2
+        return parent, length

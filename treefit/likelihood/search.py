@@ -1,0 +1,59 @@
+"""Climb from a starting tree by interchanges and short regrafts."""
+
+from collections.abc import Iterable
+
+from treefit.likelihood.estimation import optimise_model
+from treefit.likelihood.moves import interchange, regraft
+from treefit.likelihood.pruning import Pruning
+from treefit.runtime.stopping import stop_requested
+
+_MOST_ROUNDS, _MOST_SWEEPS = 10, 20
+#: After a move, branches this many steps from it are tried again.
+_REACH = 2
+
+
+def climb(tree: Pruning, most_places: int) -> None:
+    """Move until no move gains. A subtree is tried at up to `most_places` branches."""
+    unsettled = set(range(len(tree.links)))
+    for round_ in range(_MOST_ROUNDS):
+        unsettled |= _interchanges(tree, unsettled)
+        if round_ == 0:
+            optimise_model(tree, 1.0)
+        unsettled = _regrafts(tree, unsettled, most_places)
+        if not unsettled:
+            break
+
+
+def _interchanges(tree: Pruning, nodes: set[int]) -> set[int]:
+    """Sweep the branches at these nodes, and then those near a move. Returns all near one."""
+    touched: set[int] = set()
+    for _ in range(_MOST_SWEEPS):
+        moved = []
+        for u, v in tree.branches():
+            if (u in nodes or v in nodes) and v in tree.links[u] and not stop_requested():
+                if min(u, v) < tree.taxa:
+                    tree.optimise_branch(u, v)
+                else:
+                    moved += interchange(tree, u, v)
+        touched |= (nodes := _around(tree, moved, 1))
+        if not nodes:
+            break
+    return _around(tree, touched, _REACH - 1)
+
+
+def _regrafts(tree: Pruning, nodes: set[int], most_places: int) -> set[int]:
+    moved = []
+    for _, joint in tree.branches():
+        if joint >= tree.taxa and joint in nodes and not stop_requested():
+            for subtree in list(tree.links[joint]):
+                if passed := regraft(tree, joint, subtree, most_places):
+                    moved += passed
+                    break
+    return _around(tree, moved, _REACH)
+
+
+def _around(tree: Pruning, nodes: Iterable[int], steps: int) -> set[int]:
+    found = set(nodes)
+    for _ in range(steps):
+        found |= {v for u in found for v in tree.links[u]}
+    return found

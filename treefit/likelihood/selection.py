@@ -1,0 +1,108 @@
+"""Choose a model by the Bayesian information criterion (BIC), on a sample of the alignment."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from treefit.distance.elementary import log
+from treefit.distance.sites import Sites
+from treefit.likelihood.estimation import log_likelihood, optimise_model
+from treefit.likelihood.patterns import Patterns
+from treefit.likelihood.pruning import Pruning, links_of
+from treefit.likelihood.substitution import Substitution
+from treefit.model.alignment import Alignment
+from treefit.model.arrays import Ints
+from treefit.model.tree import Tree
+
+#: Each list runs from the simplest model, which wins a tie.
+CANDIDATES = {"dna": ("jc69", "k80", "f84", "tn93", "gtr"), "protein": ("lg", "wag", "jtt")}
+
+#: The most taxa in the sample, and the most variable columns.
+SAMPLE = {"dna": (32, 800), "protein": (24, 240)}
+#: With fewer taxa, the shape cannot be told from the other parameters.
+_FEWEST_TAXA_FOR_GAMMA = 4
+_TOLERANCE = 0.3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A model at its best on the sample."""
+
+    model: Substitution
+    log_likelihood: float
+    parameters: int
+    bic: float
+
+    def row(self) -> dict[str, Any]:
+        """A row of the table in summaries."""
+        return {
+            "model": self.model.name,
+            "gamma_shape": self.gamma_shape,
+            "log_likelihood": round(self.log_likelihood, 2),
+            "parameters": self.parameters,
+            "bic": round(self.bic, 2),
+        }
+
+    @property
+    def gamma_shape(self) -> float | None:
+        """An estimate is cut to the digits that mean something, which a user can then type."""
+        shape = self.model.gamma_shape
+        return float(f"{shape:.3g}") if self.model.shape_is_free else shape
+
+
+def sample_of(sites: Sites, variable_only: bool) -> tuple[Sites, Patterns]:
+    """Taxa evenly spaced in the order of their names, and evenly spaced columns."""
+    alignment = sites.alignment
+    most_taxa, most_columns = SAMPLE[alignment.alphabet]
+    by_name = np.array(sorted(range(alignment.taxa), key=alignment.names.__getitem__))
+    rows = _spaced(by_name, most_taxa)
+    names = tuple(alignment.names[row] for row in rows)
+    few = Sites.of(Alignment(names, alignment.characters[rows], alignment.alphabet))
+    few = replace(few, columns=sites.columns, omitted=sites.omitted)
+    share = min(1.0, most_columns / max(1, len(few.variable)))
+    # Columns that differ only by their gaps say little, so a few stand for them all.
+    due = share * len(few.patchy)
+    patchy = _spaced(few.patchy, min(math.ceil(due), most_columns // 4))
+    sample = replace(
+        few,
+        columns=np.concatenate([_spaced(few.variable, most_columns), patchy]),
+        omitted=np.rint(share * (few.omitted + few.constant)).astype(np.int64),
+    )
+    return sample, Patterns.of(sample, variable_only, due / max(1, len(patchy)))
+
+
+def _spaced(items: Ints, most: int) -> Ints:
+    count = min(most, len(items))
+    return items[np.arange(count) * len(items) // max(1, count)]
+
+
+def compare(
+    patterns: Patterns, start: Tree, names: Sequence[str], gamma_shape: float | None
+) -> list[Candidate]:
+    """The named models on one topology, best first. A given shape holds for all of them.
+
+    Lengths are optimised under the richest model, and the others scale them by one factor.
+    """
+    sites = max(1.0, float(patterns.weights.sum()))
+    kinds = [(gamma_shape, False)]
+    enough = len(patterns.names) >= _FEWEST_TAXA_FOR_GAMMA
+    if gamma_shape is None and enough and not patterns.variable_only:
+        kinds.append((1.0, True))
+    found = []
+    for shape, free in kinds:
+        models = [Substitution.first_guess(n, patterns.frequencies, shape, free) for n in names]
+        richest = max(models, key=lambda model: model.parameters)
+        tree = Pruning(patterns, richest, links_of(start, 0.1 / sites))
+        optimise_model(tree, 30 * _TOLERANCE)
+        tree.optimise_lengths(_TOLERANCE, 2)
+        fitted, links = tree.model, tree.links
+        for model in models:
+            guess = fitted if model is richest else replace(model, gamma_shape=fitted.gamma_shape)
+            tree = Pruning(patterns, guess, links)
+            optimise_model(tree, _TOLERANCE)
+            value, count = log_likelihood(tree), model.parameters + len(tree.branches())
+            found.append(Candidate(tree.model, value, count, count * log(sites) - 2 * value))
+    return sorted(found, key=lambda candidate: candidate.bic)

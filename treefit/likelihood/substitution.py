@@ -1,0 +1,144 @@
+"""Reversible models of substitution, with equal rates or four categories of gamma rates."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
+
+import numpy as np
+
+from treefit.distance.elementary import exp, log
+from treefit.distance.rates import LEAST_FREQUENCY, eigensystem, published_rates, symmetric
+from treefit.likelihood.kernels import Spectrum
+from treefit.model.arrays import ROUNDING, Floats
+
+CATEGORIES = 4
+
+#: Below the first shape the four rates hardly change, and above the second they are all but equal.
+SHAPES = (0.1, 100.0)
+RATES = (1e-3, 1e3)
+
+#: For the pairs AG, AC, AT, GC, GT and CT: the number of the free rate that it has, or 0 for 1.
+_FREE_RATES = {
+    "jc69": (0, 0, 0, 0, 0, 0),
+    "f81": (0, 0, 0, 0, 0, 0),
+    "k80": (1, 0, 0, 0, 0, 1),
+    "f84": (1, 0, 0, 0, 0, 1),
+    "tn93": (1, 0, 0, 0, 0, 2),
+    "gtr": (1, 2, 3, 4, 0, 5),
+}
+_COUNTED_FREQUENCIES = ("f81", "f84", "tn93", "gtr")
+_PUBLISHED = ("lg", "wag", "jtt")
+
+#: The distance models that are also models of substitution.
+NAMES = (*_FREE_RATES, "poisson", *_PUBLISHED)
+
+
+@dataclass(frozen=True)
+class Substitution:
+    """A model of the catalogue, with values for its parameters."""
+
+    name: str
+    frequencies: tuple[float, ...]
+    free_rates: tuple[float, ...]
+    gamma_shape: float | None
+    shape_is_free: bool
+
+    @classmethod
+    def first_guess(
+        cls, name: str, counted: Floats, gamma_shape: float | None, shape_is_free: bool
+    ) -> "Substitution":
+        """A start for estimation, given the alignment's frequencies."""
+        shares = np.ones(len(counted))
+        if name in _COUNTED_FREQUENCIES:
+            shares = np.maximum(counted, LEAST_FREQUENCY)
+        elif name in _PUBLISHED:
+            shares = published_rates(name)[1]
+        free = _FREE_RATES.get(name, (0,))
+        rates = tuple(3.0 if k in (free[0], free[-1]) else 1.0 for k in range(1, max(free) + 1))
+        return cls(name, tuple((shares / shares.sum()).tolist()), rates, gamma_shape, shape_is_free)
+
+    @property
+    def parameters(self) -> int:
+        """How many values are taken from the data."""
+        return len(self.values) + 3 * (self.name in _COUNTED_FREQUENCIES)
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        """The parameters that are estimated by likelihood."""
+        return self.free_rates + (self.gamma_shape or 1.0,) * self.shape_is_free
+
+    @property
+    def ranges(self) -> list[tuple[float, float]]:
+        return [RATES] * len(self.free_rates) + [SHAPES] * self.shape_is_free
+
+    def with_values(self, values: list[float]) -> "Substitution":
+        shape = values[-1] if self.shape_is_free else self.gamma_shape
+        return replace(self, free_rates=tuple(values[: len(self.free_rates)]), gamma_shape=shape)
+
+    @property
+    def base_rates(self) -> tuple[float, ...]:
+        """For DNA, the exchange rates of AG, AC, AT, GC, GT and CT."""
+        rates = [(1.0, *self.free_rates)[number] for number in _FREE_RATES[self.name]]
+        if self.name == "f84":
+            rates[0] = 1 + rates[0] / math.fsum(self.frequencies[:2])
+            rates[-1] = 1 + rates[-1] / math.fsum(self.frequencies[2:])
+        return tuple(rates)
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        """The form that the kernels take, with a mean rate of 1."""
+        if self.name in _FREE_RATES:
+            rates, right, left = _decomposed(symmetric(self.base_rates), self.frequencies)
+        else:
+            rates, right, left = _protein_system(self.name, self.frequencies)
+        speeds = (1.0,) if self.gamma_shape is None else gamma_rates(self.gamma_shape)
+        return Spectrum(np.outer(speeds, rates), right, left)
+
+
+@cache
+def _protein_system(name: str, frequencies: tuple[float, ...]) -> tuple[Floats, Floats, Floats]:
+    exchange = published_rates(name)[0] if name in _PUBLISHED else 1 - np.eye(len(frequencies))
+    return _decomposed(exchange, frequencies)
+
+
+def _decomposed(exchange: Floats, frequencies: tuple[float, ...]) -> tuple[Floats, Floats, Floats]:
+    rates, vectors = eigensystem(exchange, np.array(frequencies))
+    order, roots = np.argsort(-rates, kind="stable"), np.sqrt(frequencies)[:, None]
+    vectors = vectors[:, order]
+    vectors[:, :1] = roots
+    return rates[order], np.ascontiguousarray(vectors / roots), (vectors * roots).T.copy()
+
+
+@lru_cache(maxsize=64)
+def gamma_rates(shape: float) -> tuple[float, ...]:
+    """The mean of each quarter of a gamma distribution of mean 1.
+
+    Yang 1994, "Maximum likelihood phylogenetic estimation from DNA sequences with variable rates
+    over sites: approximate methods".
+    """
+    log_factorial, means = _log_gamma(shape + 1), [0.0]
+    for k in range(1, CATEGORIES):
+        # The log of the distribution function is concave in ln x, so Newton's method is safe.
+        log_x, goal = log(shape), log(k / CATEGORIES)
+        for _ in range(100):
+            x, term, tail, count = exp(log_x), 1.0, 0.0, 0
+            while term > tail * ROUNDING:
+                count += 1
+                term *= x / (shape + count)
+                tail += term
+            miss = shape * log_x - x - log_factorial + log(1 + tail) - goal
+            log_x -= (step := miss * (1 + tail) / shape)
+            if abs(step) < 1e-10:
+                break
+        means.append(k * tail / (1 + tail))
+    return tuple(np.diff([*means, CATEGORIES]).tolist())
+
+
+def _log_gamma(x: float) -> float:
+    """By Stirling's series, once x has been raised to 16."""
+    product = 1.0
+    while x < 16:
+        product, x = product * x, x + 1
+    y = 1 / (x * x)
+    series = (1 / 12 - y * (1 / 360 - y * (1 / 1260 - y / 1680))) / x
+    return (x - 0.5) * log(x) - x + log(2 * math.pi) / 2 + series - log(product)

@@ -1,0 +1,201 @@
+"""Maximum likelihood, by a short search from trees of distances."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from treefit.distance.sites import Sites
+from treefit.distance.source import AlignmentDistances
+from treefit.likelihood import estimation, selection
+from treefit.likelihood.branch_test import REPLICATES, sh_alrt
+from treefit.likelihood.collapse import needless
+from treefit.likelihood.patterns import Patterns
+from treefit.likelihood.pruning import Pruning, links_of
+from treefit.likelihood.search import climb
+from treefit.likelihood.substitution import NAMES, Substitution
+from treefit.methods.bme import balanced_search
+from treefit.methods.nj import neighbour_joining
+from treefit.methods.registry import METHODS, MOST_PARTIAL_BYTES, partial_bytes
+from treefit.methods.result import Result
+from treefit.model.arrays import Floats, Ints
+from treefit.model.settings import Settings
+from treefit.model.tree import Tree
+from treefit.runtime.errors import UnsuitedError
+
+#: Trees are scored while all their partials together come to no more than this many bytes.
+_MOST_BYTES_SCORED = 8e9
+
+#: The branches at which each subtree is tried.
+_PLACES = {"quick": 4, "normal": 24, "thorough": 100}
+_TOLERANCE = 0.05
+
+
+def obstacle(source: AlignmentDistances | None) -> str | None:
+    """Why likelihood does not suit this input, as the rest of a sentence. None if it does."""
+    if source is None or source.selection.alignment.alphabet not in selection.CANDIDATES:
+        return "takes only DNA or protein sequences"
+    if source.model not in (*NAMES, "snps"):
+        return f"needs a model of substitution, and {source.model} gives only distances"
+    if not 2 <= source.taxa <= (most := METHODS["likelihood"].max_taxa):
+        return f"takes 2 to {most:,} taxa, and the sample has {source.taxa:,}"
+    if (size := memory(source)) > MOST_PARTIAL_BYTES:
+        return (
+            f"would hold {size / 1e9:,.1f} GB for so many taxa and distinct sites, "
+            f"and its limit is {MOST_PARTIAL_BYTES / 1e9:g} GB"
+        )
+    return None
+
+
+def memory(source: AlignmentDistances) -> float:
+    """About the bytes of a tree's partial likelihoods, which the search's time also follows."""
+    sites = source.selection
+    per_pattern = partial_bytes(source.taxa, len(sites.omitted))
+    columns = len(sites.variable) + len(sites.patchy)
+    if columns * per_pattern > MOST_PARTIAL_BYTES:
+        columns = len(_patterns(source).weights)
+    return columns * per_pattern
+
+
+def fit(source: AlignmentDistances, settings: Settings) -> Result:
+    """The best tree found, with its taxa sorted by name and its lengths in the source's unit.
+
+    Branches that no change needs are collapsed, and the others get SH-aLRT support unless the
+    settings ask for the bootstrap.
+    """
+    if reason := obstacle(source):
+        raise UnsuitedError(f"likelihood {reason}; use --method robust")
+    everyone = _patterns(source)
+    patterns, group = everyone.without_twins()
+    start = _distance_tree(source.selection, patterns.names)
+    tree = _pruning(patterns, _model(source, everyone), start)
+    estimation.optimise_model(tree, 100 * _TOLERANCE)
+    tree.optimise_lengths(_TOLERANCE, 1)
+    climb(tree, _PLACES[settings.effort])
+    tree.optimise_lengths(_TOLERANCE, 2)
+    tree = _collapsed(tree)
+    value = estimation.optimise(tree, _TOLERANCE)
+    parent, length = tree.parents()
+    length[length * tree.sites < 1e-3] = 0
+    support = np.full(len(parent), np.nan)
+    if not settings.bootstrap:
+        tested = [(u, v) for u, v in tree.branches() if min(u, v) >= tree.taxa and length[v]]
+        support[[v for _, v in tested]] = sh_alrt(tree, tested, settings.seed)
+    length *= tree.sites / _sites_per_unit(source, patterns)
+    found = _with_twins(everyone.names, group, parent, length, support).tidy()
+    details = {"log_likelihood": value, **_described(tree.model)}
+    if settings.bootstrap:
+        return Result(found.bare(), details)
+    return Result(found, {**details, "support": "sh-alrt", "replicates": REPLICATES})
+
+
+def log_likelihoods(source: AlignmentDistances | None, trees: Sequence[Tree]) -> list[float | None]:
+    """Each topology's log likelihood with its best lengths, or None where that is out of reach.
+
+    The model's parameters are estimated on the first tree. Multifurcations stay.
+    """
+    if source is None or obstacle(source):
+        return [None] * len(trees)
+    patterns = _patterns(source)
+    model, most = _model(source, patterns), _MOST_BYTES_SCORED / max(1.0, memory(source))
+    scale = _sites_per_unit(source, patterns) / max(1.0, float(patterns.weights.sum()))
+    values: dict[bytes, float] = {}
+    keys = []
+    for given in trees:
+        start = replace(given.bare(), rooted=False).restricted(patterns.names).tidy()
+        keys.append(key := start.parent.tobytes())
+        if key not in values and len(values) < most:
+            tree = _pruning(patterns, model, replace(start, length=start.length * scale))
+            if not values or patterns.variable_only:
+                estimation.optimise(tree, _TOLERANCE)
+            tree.optimise_lengths(_TOLERANCE, 10)
+            model = model if values else tree.model
+            values[key] = estimation.log_likelihood(tree)
+    return [values.get(key) for key in keys]
+
+
+def collapsed(tree: Tree, source: AlignmentDistances) -> Tree:
+    """The tree without the inner branches that no change needs. Leaves keep their depths."""
+    patterns = _patterns(source)
+    ordered = tree.restricted(patterns.names).tidy()
+    return ordered.contracted(needless(ordered.parent, patterns)).restricted(tree.names)
+
+
+def compare_models(
+    sites: Sites, name: str | None, gamma_shape: float | None, variable_only: bool = False
+) -> list[selection.Candidate]:
+    """Every candidate, or just the named model, fitted to a sample of the sites. Best first."""
+    sample, patterns = selection.sample_of(sites, variable_only)
+    if len(patterns.names) < 2:
+        patterns = replace(patterns, names=("", " "), codes=patterns.codes[[0, 0]])
+    rows = np.arange(len(patterns.names)) % sample.alignment.taxa
+    start = neighbour_joining(_plain_distances(sample, rows), patterns.names)
+    names = [name] if name else selection.CANDIDATES[patterns.alphabet]
+    return selection.compare(patterns, start, names, gamma_shape)
+
+
+def _patterns(source: AlignmentDistances) -> Patterns:
+    return Patterns.of(source.selection, source.variable_only)
+
+
+def _model(source: AlignmentDistances, patterns: Patterns) -> Substitution:
+    """The source's model. A count of SNPs names none, so BIC chooses."""
+    name, shape = source.model, source.gamma_shape
+    free = shape is not None and any(row["gamma_shape"] is None for row in source.model_table)
+    if name == "snps":
+        best = compare_models(source.selection, None, None, source.variable_only)[0].model
+        name, shape, free = best.name, best.gamma_shape, best.shape_is_free
+    return Substitution.first_guess(name, patterns.frequencies, shape, free)
+
+
+def _described(model: Substitution) -> dict[str, Any]:
+    details: dict[str, Any] = {"model": model.name, "gamma_shape": model.gamma_shape}
+    if len(model.frequencies) == 4:
+        pairs = ("AG", "AC", "AT", "CG", "GT", "CT")
+        details["exchange_rates"] = dict(sorted(zip(pairs, model.base_rates, strict=True)))
+        details["frequencies"] = dict(sorted(zip("AGCT", model.frequencies, strict=True)))
+    return details
+
+
+def _sites_per_unit(source: AlignmentDistances, patterns: Patterns) -> float:
+    """The changes on a branch whose length is 1 in the source's unit."""
+    return 1.0 if source.model == "snps" else max(1.0, float(patterns.weights.sum()))
+
+
+def _plain_distances(sites: Sites, rows: Ints) -> Floats:
+    """JC69 or Poisson distances, for a start. An undefined pair gets the longest."""
+    name = "jc69" if sites.alignment.alphabet == "dna" else "poisson"
+    values = AlignmentDistances(sites, name, None, 1).block(rows, rows)
+    defined = np.isfinite(values)
+    values[~defined] = values.max(where=defined, initial=0) or 1.0
+    return values
+
+
+def _distance_tree(sites: Sites, names: tuple[str, ...]) -> Tree:
+    row = {name: index for index, name in enumerate(sites.alignment.names)}
+    distances = _plain_distances(sites, np.array([row[name] for name in names]))
+    return balanced_search(distances, neighbour_joining(distances, names))
+
+
+def _pruning(patterns: Patterns, model: Substitution, start: Tree) -> Pruning:
+    return Pruning(patterns, model, links_of(start, 0.1 / max(1.0, patterns.weights.sum())))
+
+
+def _collapsed(tree: Pruning) -> Pruning:
+    found = tree.tree()
+    empty = found.length * tree.sites < 1e-3
+    empty[: found.taxa] = empty[-1] = False
+    found = found.contracted(empty)
+    found = found.contracted(needless(found.parent, tree.patterns))
+    return Pruning(tree.patterns, tree.model, links_of(found, tree.shortest))
+
+
+def _with_twins(
+    names: tuple[str, ...], group: Ints, parent: Ints, length: Floats, support: Floats
+) -> Tree:
+    """Hang every taxon, by a branch of length 0, from the leaf that stood for it."""
+    taxa = len(names)
+    parent = np.concatenate([group + taxa, np.where(parent < 0, -1, parent + taxa)])
+    length, support = np.r_[np.zeros(taxa), length], np.r_[np.full(taxa, np.nan), support]
+    return Tree.from_parents(names, parent, length, support=support)
