@@ -6,7 +6,7 @@ from scipy.optimize import minimize_scalar
 
 from tests.helpers import taxon_names
 from treefit import Alignment
-from treefit.distance.likelihood import published_rates
+from treefit.distance.rates import published_rates
 
 LETTERS = {"dna": "ACGT", "protein": "ARNDCQEGHILKMFPSTWYV"}
 

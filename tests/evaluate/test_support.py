@@ -14,11 +14,12 @@ from treefit.evaluate.support import Tally, with_support
 from treefit.formats.alignments import write_fasta
 from treefit.formats.trees import parse_newick
 from treefit.inputs.registry import open_dataset
+from treefit.model.dataset import as_matrix
 from treefit.runtime.threads import using_threads
 
 
-def nj(matrix):
-    return fit_tree(matrix, "nj", bound=False).tree
+def nj(source):
+    return fit_tree(as_matrix(source), "nj", bound=False).tree
 
 
 @pytest.fixture
