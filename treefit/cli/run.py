@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-_FILE = click.Path(path_type=Path)
+from treefit.cli.options import PATH, config_option, flags, typed_flags
+from treefit.model.settings import SETTINGS
 
 
 class _PassingOn(click.Command):
@@ -31,47 +32,29 @@ def engine_options(function: Any) -> Any:
 
 
 @click.command("run", cls=_PassingOn)
-@click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=_FILE)
-@click.option("-o", "--output", required=True, type=_FILE, metavar="DIR", help="The result folder.")
-@click.option("--samples", type=_FILE, metavar="SHEET", help="A sample sheet, instead of inputs.")
+@click.argument("inputs", metavar="[INPUT]...", nargs=-1, type=PATH)
+@click.option("-o", "--output", required=True, type=PATH, metavar="DIR", help="The result folder.")
+@click.option("--samples", type=PATH, metavar="SHEET", help="A sample sheet, instead of inputs.")
 @click.option("--example", is_flag=True, help="Run the bundled, simulated example.")
-@click.option("--config", "config_file", type=_FILE, metavar="FILE", help="Settings, in YAML.")
+@config_option
 @engine_options
-@click.option("--model", help="The substitution model.")
-@click.option("--points", is_flag=True, default=None, help="The inputs are tables of points.")
-@click.option(
-    "--method",
-    "--methods",
-    "methods",
-    multiple=True,
-    help="A method to compare; repeat or join by commas.",
-)
-@click.option("--shape", metavar="tree|ultrametric", help="The shape of the best fit.")
-@click.option("--norm", metavar="1|2|P|inf", help="The norm of the error.  [default: 1]")
-@click.option("--polish", metavar="none|lengths|full", help="For each method's second tree.")
-@click.option("--effort", metavar="quick|normal|thorough", help="The budget of work.")
-@click.option("--seed", metavar="N", help="The seed of every random choice.  [default: 0]")
-@click.option("--bound/--no-bound", default=None, help="Prove a lower bound.  [default: bound]")
-@click.option("--bootstrap", metavar="N", help="Replicates.  [default: 100 where that is quick]")
-@click.option("--outgroup", multiple=True, metavar="TAXON", help="Root here, not at the midpoint.")
-@click.option("--reference", metavar="TREE", help="A tree to compare with.")
-@click.option("--metadata", metavar="TABLE", help="Columns by which to colour the taxa.")
-@click.option("--set", "pairs", multiple=True, metavar="KEY=VALUE", help="Any other config key.")
+@flags([s for s in SETTINGS.values() if s.scope != "command" and s.name != "input"], True)
+@click.option("--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A setting, as in the config.")
 def command(
     inputs: tuple[Path, ...],
     output: Path,
     samples: Path | None,
     example: bool,
-    config_file: Path | None,
+    config: Path | None,
     cores: int | None,
     profile: str | None,
     pairs: tuple[str, ...],
     snakemake: list[str],
-    **flags: Any,
+    **given: Any,
 ) -> None:
     """Run the whole workflow, from inputs to a report.
 
-    Each INPUT is an alignment, a distance matrix or points. Every method that suits it is fitted,
+    Each INPUT holds sequences, genotypes, distances or points. Every method that suits it is fitted,
     scored and compared, and DIR/report.html shows the result. The same command resumes a run that
     was stopped, and redoes only what a change affects.
 
@@ -79,10 +62,9 @@ def command(
     """
     from treefit.pipeline import folder, launch, request
 
-    flags |= {"methods": ",".join(flags["methods"]), "outgroup": list(flags["outgroup"]) or None}
-    config = request.settings(config_file, flags, pairs)
-    config |= request.samples(config, inputs, samples, example)
-    code = launch.run(config, output, cores, profile, snakemake)
+    values = request.settings(config, typed_flags(given), pairs)
+    values |= request.samples(values, inputs, samples, example)
+    code = launch.run(values, output, cores, profile, snakemake)
     if not snakemake and (output / folder.REPORT).exists():
         logging.getLogger(__name__).info(f"the report is {output / folder.REPORT}")
     raise SystemExit(code)

@@ -1,6 +1,7 @@
-"""The workflow's Python: from a config to planned jobs, the jobs' steps, and the run's record.
+"""The workflow's Python: what each sample gets, how a run is launched, and its record.
 
-Nothing outside `steps` imports numba, since Snakemake loads this package for every cluster job.
+The rules in workflow/ hold the graph of jobs. Planning imports no numba, since Snakemake loads this
+package for every cluster job.
 """
 
 from pathlib import Path

@@ -7,18 +7,22 @@ import sys
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
+from itertools import chain
 
 from treefit import __version__
-from treefit.pipeline import PACKAGE
+from treefit.pipeline import PACKAGE, WORKFLOW
 
-_LIBRARIES = "biopython dendropy highspy llvmlite matplotlib numba numpy pulp scipy snakemake"
+_LIBRARIES = (
+    "biopython cyvcf2 dendropy highspy kalign-python llvmlite matplotlib numba numpy "
+    "phylo-treetime pulp scipy snakemake sourmash"
+)
 
 
 @cache
 def code_version() -> str:
     """The version and a hash of the source, so that an edited package counts as a new one."""
     digest = hashlib.sha256()
-    for folder, folders, files in os.walk(PACKAGE):
+    for folder, folders, files in chain(os.walk(PACKAGE), os.walk(WORKFLOW / "rules")):
         folders[:] = sorted(set(folders) - {"__pycache__", "bundled"})
         for name in sorted(name for name in files if not name.startswith(".")):
             digest.update(name.encode() + (PACKAGE / folder / name).read_bytes())

@@ -1,19 +1,16 @@
-"""Checksums and sizes of the user's files, kept until a file changes."""
+"""What is known of the user's files, kept until a file changes."""
 
 import hashlib
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from treefit.formats.sizes import Size, input_size
-from treefit.formats.text import blaming, extension
-from treefit.pipeline.config import Config
+from treefit.formats.text import blaming
 from treefit.pipeline.environment import code_version
 from treefit.pipeline.folder import read_record, write_record
 from treefit.runtime.errors import InputError
-
-#: Taxa and sites.
-_UNSEEN = 100, 1000
+from treefit.stages.config import Config, named_files
 
 
 def checksum(path: str | Path) -> str:
@@ -22,30 +19,41 @@ def checksum(path: str | Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
+def digest(*parts: object) -> str:
+    """A short name for these values under this version of the package."""
+    text = json.dumps([code_version(), *parts], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
 class FileFacts:
-    """Every cluster job plans the run afresh, so none should have to read the inputs for it."""
+    """A cluster job plans its own sample again, and should not have to read the input for it."""
 
-    def __init__(self, cache: Path) -> None:
-        self._cache, self._changed = cache, False
-        self._files: dict[str, dict[str, Any]] = (
-            read_record(cache)["files"] if cache.exists() else {}
-        )
+    def __init__(self, cache: Path, generated: bool, on_node: bool = False) -> None:
+        record = read_record(cache) if cache.exists() else {}
+        self._cache, self._generated, self._changed = cache, generated, False
+        self._files: dict[str, dict[str, Any]] = record.get("files", {})
+        self._was_awaited = set(record.get("awaited", ()))
+        self._awaited = set(self._was_awaited if on_node else ())
 
-    def checksum(self, path: str) -> str:
-        return str(self._fact(path, "sha256", lambda: checksum(path)))
+    def is_awaited(self, path: str) -> bool:
+        """Whether another rule makes this input, and had not when the run began."""
+        if self._generated and not Path(path).exists():
+            self._awaited.add(path)
+        return path in self._awaited
 
-    def size(self, config: Config) -> Size:
-        """The size of a sample's input. One that is still to be generated is taken to be small."""
-        path, format = config["input"], config.get("format")
-        points = config["points"] or extension(path) == ".npy"
-        if config["generated_inputs"] and not Path(path).exists():
-            return Size("points" if points else "alignment", *_UNSEEN)
-        question = f"size {format} {points} {code_version()}"
-        return Size(*self._fact(path, question, lambda: input_size(path, format, points)))
+    def checksums(self, values: Config) -> dict[str, str]:
+        """Of the files that these settings name. Snakemake itself tracks a generated input."""
+        paths = named_files(values | ({"input": None} if self._generated else {}))
+        return {path: self._fact(path, "sha256", lambda: checksum(path)) for path in paths}  # noqa: B023
+
+    def answer(self, question: str, values: Config, find: Callable[[], object]) -> Any:
+        """What `find` says of the input under these settings, as JSON can hold it."""
+        key = f"{question} {digest(values, self.checksums(values | {'input': None}))}"
+        return self._fact(values["input"], key, find)
 
     def save(self) -> None:
-        if self._changed:
-            write_record({"files": self._files}, self._cache)
+        if self._changed or self._awaited != self._was_awaited:
+            write_record({"files": self._files, "awaited": sorted(self._awaited)}, self._cache)
 
     def _fact(self, path: str, question: str, find: Callable[[], object]) -> Any:
         with blaming(path):

@@ -1,40 +1,28 @@
-"""The result folder: where each file is, and the versioned records that jobs leave in it."""
+"""The result folder: the names in it, its versioned records, and which files are treefit's."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from treefit.formats.output import write_json
-from treefit.formats.text import blaming
 from treefit.runtime.errors import InputError
+from treefit.stages.files import read_json
 
 Record = dict[str, Any]
 
 #: The version of the folder's layout and of every record in it.
-VERSION = 1
+VERSION = 2
 
 REPORT, SCORES, MANIFEST = RUN_FILES = ("report.html", "scores.tsv", "manifest.json")
 #: Jobs' settings, caches and the lock.
 PRIVATE = ".treefit"
-
-DISTANCES, BEST_FIT, PHYLOGENY, COMPARISON, COMBINED = SAMPLE_FILES = (
-    "distances.tsv",
-    "best-fit.nwk",
-    "phylogeny.nwk",
-    "comparison.tsv",
-    "combined.nwk",
-)
-SAMPLE_FOLDERS = ("trees", "figures", "work", "logs", "benchmarks")
-
-#: The last line in the log of a job that finished.
-DONE = "done"
-
-
-def fit_job(method: str) -> str:
-    """The name of the job that makes this method's tree."""
-    return "best" if method == "best" else f"fit.{method}"
+#: Where results go that a failed run should have replaced.
+OUTDATED = "outdated"
+#: In a sample's folder, all that these hold is treefit's.
+SUBFOLDERS = "work", "logs", "benchmarks", "figures"
+#: A sample's or a group's part of the run's report, and its rows of the scores.
+SECTION = "work/section.json"
 
 
 def write_record(record: Mapping[str, Any], path: Path) -> None:
@@ -43,61 +31,59 @@ def write_record(record: Mapping[str, Any], path: Path) -> None:
 
 def read_record(path: Path) -> Record:
     """A record, refusing one that a later treefit wrote."""
-    with blaming(path):
-        data = path.read_bytes()
-        try:
-            record: Record = json.loads(data)
-            later = record["version"] > VERSION
-        except (ValueError, KeyError, TypeError):
-            raise InputError("is damaged, or was not written by treefit") from None
-        if later:
-            raise InputError(f"is in version {record['version']} of the format; upgrade treefit")
-        return record
+    record = read_json(path)
+    if not (isinstance(record, dict) and isinstance(record.get("version"), int)):
+        raise InputError(f"{path}: is damaged, or was not written by treefit")
+    if record["version"] > VERSION:
+        raise InputError(f"{path}: is in version {record['version']} of the format; upgrade treefit")
+    return record
 
 
-@dataclass(frozen=True)
-class Folder:
-    """A sample's or a group's folder.
+class Ownership:
+    """The paths in a result folder that treefit made or is about to. It touches no others."""
 
-    A job's last act is to write its status, which lists the files that it made. So a job is
-    finished exactly when it has one.
-    """
+    def __init__(self, root: Path) -> None:
+        self.root, self._record = root, root / PRIVATE / "folder.json"
+        record = read_record(self._record) if self._record.exists() else {}
+        self._saved = set(record.get("owned", ()))
+        self.paths = self._saved or _listed_by_records(root, bool(record))
 
-    path: Path
+    def claim(self, paths: Iterable[str]) -> None:
+        """Refuse if any of these is somebody else's."""
+        for path in (paths := sorted(set(paths) - self.paths)):
+            if os.path.lexists(self.root / path):
+                raise InputError(
+                    f"{self.root / path}: is not treefit's, and a result would replace it; "
+                    "move it, or choose another folder"
+                )
+        self.paths = self.paths | set(paths)
 
-    @property
-    def matrix(self) -> Path:
-        return self.path / "work" / "distances.tfm"
+    def within(self, name: str) -> list[str]:
+        """The results in one sample's folder that are there now."""
+        own = (path for path in self.paths if path.startswith(f"{name}/"))
+        return sorted(path for path in own if (self.root / path).is_file())
 
-    def band(self, part: int | str) -> Path:
-        return self.path / "work" / f"band.{part}.tfb"
+    def save(self) -> None:
+        if self.paths != self._saved:
+            write_record({"owned": sorted(self.paths)}, self._record)
 
-    def tree(self, label: str) -> Path:
-        return self.path / "trees" / f"{label}.nwk"
+    def set_aside(self, paths: Iterable[str]) -> int:
+        """Move results out of the way, so that none passes for the present run's. Count them."""
+        moved = [path for path in paths if path in self.paths and (self.root / path).is_file()]
+        for path in moved:
+            os.renames(self.root / path, self.root / OUTDATED / path)
+        return len(moved)
 
-    def status(self, job: str) -> Path:
-        return self.path / "work" / f"{job}.json"
 
-    def log(self, job: str) -> Path:
-        return self.path / "logs" / f"{job}.log"
-
-    def benchmark(self, job: str) -> Path:
-        return self.path / "benchmarks" / f"{job}.tsv"
-
-    def read(self, job: str) -> Record:
-        return read_record(self.status(job))
-
-    def is_current(self, job: str, digest: str) -> bool:
-        """Whether the job has finished, with the settings that have this digest."""
-        return self.status(job).exists() and self.read(job)["digest"] == digest
-
-    def finished(self) -> list[str]:
-        """The jobs that have a status."""
-        return sorted(path.stem for path in (self.path / "work").glob("[!.]*.json"))
-
-    def discard(self, job: str) -> None:
-        """Remove what a finished job made."""
-        files = self.read(job)["files"]
-        self.status(job).unlink()
-        for name in files:
-            (self.path / name).unlink(missing_ok=True)
+def _listed_by_records(root: Path, marked: bool) -> set[str]:
+    """What is treefit's in a folder of version 1, or in one copied without its hidden files."""
+    paths = set(RUN_FILES) if marked else set()
+    for status in root.glob("*/work/[!.]*.json") if marked else ():
+        paths |= {f"{status.parts[-3]}/{name}" for name in read_json(status).get("files", ())}
+    try:
+        paths |= {*read_record(root / MANIFEST)["results"], *RUN_FILES}
+    except (InputError, KeyError):
+        pass  # No run finished here, or the file is the user's.
+    names = {path.partition("/")[0] for path in paths if "/" in path}
+    names |= {logs.parent.name for logs in root.glob("*/logs") if marked}
+    return paths | {f"{name}/{below}" for name in names for below in (REPORT, *SUBFOLDERS)}

@@ -11,20 +11,21 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
-import psutil
-
 from treefit.formats.output import write_json
 from treefit.pipeline import PACKAGE, ROOT, SNAKEFILE, WORKFLOW
-from treefit.pipeline.config import Config
-from treefit.pipeline.folder import PRIVATE
-from treefit.pipeline.outcome import NO_SPACE, UNEXPLAINED, failures, is_full
-from treefit.pipeline.plan import Plan
-from treefit.pipeline.watching import relaying_signals, show_progress
-from treefit.runtime.errors import InputError
+from treefit.pipeline.folder import PRIVATE, read_record
+from treefit.pipeline.outcome import FAILURES, NO_SPACE, is_full
+from treefit.pipeline.plan import Plan, warn_of_dropped
+from treefit.pipeline.watching import ignore_hangups, relaying_signals, show_progress
+from treefit.runtime.errors import INPUT_FAULT, INTERRUPTED, InputError
+from treefit.runtime.memory import memory_allowance
+from treefit.stages.config import Config
 
 log = logging.getLogger(__name__)
 
 _PROFILES = WORKFLOW / "profiles"
+#: The share of the machine's memory that jobs may declare together.
+_MEMORY_FOR_JOBS = 0.9
 
 
 def run(
@@ -47,12 +48,14 @@ def run(
     command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", SNAKEFILE]
     command += _profile_flags(profile)
     command += ["--cores", str(cores)] if cores else []
-    plan.save()
+    warn_of_dropped(plan, plan.prepare())
     with _lock(root) as lock:
+        plan.facts.save()
+        (root / FAILURES).unlink(missing_ok=True)
         # Jobs read this again on their nodes, where the sheet may since have been edited.
         path = root / PRIVATE / "config.json"
-        write_json(plan.summary.settings["config"] | {"output": "."}, path)
-        for name in plan.units:
+        write_json(plan.config | {"output": "."}, path)
+        for name in plan.names:
             for scrap in (root / name).glob("**/.*.partial.*"):
                 scrap.unlink()
         # Snakemake's lock would outlive a kill, and keep the same command from resuming.
@@ -66,27 +69,27 @@ def run(
                 stderr=None if arguments else subprocess.PIPE,
                 text=True,
                 errors="replace",
+                preexec_fn=ignore_hangups,
             ) as process,
         ):
             said = show_progress(process.stderr, root) if process.stderr else []
             process.wait()
         if stopped.is_set() and process.returncode:
             log.warning("treefit: stopped; the same command resumes the run")
-            return 130
-        return _conclude(plan, process.returncode, said)
+            return INTERRUPTED
+        return _conclude(root, process.returncode, said)
 
 
-def _conclude(plan: Plan, code: int, said: Sequence[str]) -> int:
-    if code and is_full(plan.root):
-        raise InputError(f"{plan.root}: {NO_SPACE}")
-    messages = [line for line in said if line.startswith("treefit: ")]
+def _conclude(root: Path, code: int, said: Sequence[str]) -> int:
+    if code and is_full(root):
+        raise InputError(f"{root}: {NO_SPACE}")
+    failures = read_record(root / FAILURES)["failures"] if (root / FAILURES).exists() else []
     # Where no job is to blame, only Snakemake knows what went wrong.
-    explained = messages and not all(line.rstrip().endswith(UNEXPLAINED) for line in messages)
-    sys.stderr.writelines(messages if explained or code == 0 else said)
+    explained = code == 0 or any(one["input_fault"] or one["log"] for one in failures)
+    sys.stderr.writelines(line for line in said if line.startswith("treefit: ") or not explained)
     if code == 0:
         return 0
-    failed = failures(plan.root, plan.summary.settings).values()
-    return 2 if failed and all(failure.input_fault for failure in failed) else 1
+    return INPUT_FAULT if failures and all(one["input_fault"] for one in failures) else 1
 
 
 def _profile_flags(profile: str | None) -> list[str]:
@@ -94,7 +97,7 @@ def _profile_flags(profile: str | None) -> list[str]:
     if profile is None:
         return flags
     if profile == "laptop":
-        memory = f"mem_mb={psutil.virtual_memory().total * 9 // 10**7}"
+        memory = f"mem_mb={int(memory_allowance().size * _MEMORY_FOR_JOBS / 1e6)}"
         return [*flags, "--resources", memory, "--profile", str(_PROFILES / "laptop")]
     if profile == "slurm":
         if not find_spec("snakemake_executor_plugin_slurm"):
@@ -107,6 +110,7 @@ def _profile_flags(profile: str | None) -> list[str]:
 def _lock(root: Path) -> Iterator[IO[str]]:
     """Hold the folder for as long as this process or its Snakemake lives."""
     try:
+        (root / PRIVATE).mkdir(parents=True, exist_ok=True)
         file = (root / PRIVATE / "lock").open("a")
     except OSError as error:
         raise InputError(f"{root}: cannot write: {error.strerror}") from None

@@ -1,100 +1,54 @@
-"""Which samples finished, why the others did not, and the files that sum up the run."""
+"""After a failed run: which samples did not finish, why, and what becomes of their old results."""
 
 import errno
 import os
 import shutil
 import sys
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from treefit.formats.output import write_text
-from treefit.formats.tables import write_table
-from treefit.pipeline.folder import DONE, PRIVATE, REPORT, RUN_FILES, SCORES, Folder, Record
-from treefit.pipeline.manifest import write_manifest
+from treefit.pipeline.folder import OUTDATED, PRIVATE, Ownership, write_record
+from treefit.pipeline.plan import Plan
+from treefit.pipeline.summary import Failure, write_summary
+from treefit.pipeline.units import Group, Refused, Unit
 from treefit.runtime.errors import InputError
 
-if TYPE_CHECKING:
-    from treefit.pipeline.plan import Plan
-
-COLUMNS = (
-    *("sample", "method", "shape", "polish", "norm", "weights", "error", "lower_bound", "gap"),
-    *("l1", "l2", "linf", "distortion", "taxa", "unit", "tree"),
-)
-
-UNEXPLAINED = "did not finish"
+#: The failures of the last run, for the process that launched it.
+FAILURES = f"{PRIVATE}/failures.json"
 NO_SPACE = f"cannot write: {os.strerror(errno.ENOSPC)}"
 
-
-@dataclass(frozen=True)
-class Failure:
-    """Why a sample or a group has no results."""
-
-    cause: str
-    #: Whether it is the user's to mend, not a crash or a kill.
-    input_fault: bool = False
+_PREFIX = "treefit: "
+#: With fewer bytes free, a job may not even have logged why it failed.
+_FULL = 2**16
 
 
-def failures(root: Path, run: Record) -> dict[str, Failure]:
-    """The unfinished folders of a run, which the summary job's settings describe."""
-    failed: dict[str, Failure] = {}
-    for name, unit in run["units"].items():
-        folder, last = Folder(root / name), unit["jobs"][-1]
-        if lost := [member for member in unit["members"] if member in failed]:
-            cause = f"was not combined, for want of {', '.join(lost)}"
-            failed[name] = Failure(cause, input_fault=True)
-        elif set(unit["jobs"]) - set(folder.finished()) or not folder.is_current(
-            last, unit["digest"]
-        ):
-            failed[name] = _diagnose(folder, unit["logs"])
-    return failed
-
-
-def write_summary(root: Path, run: Record) -> None:
-    """Write the scores, the page and the manifest, from the folders that finished."""
-    from treefit.report.page import failed_section, render_page
-
-    failed = failures(root, run)
-    records = {
-        name: Folder(root / name).read(unit["jobs"][-1])
-        for name, unit in run["units"].items()
-        if name not in failed
-    }
-    sections = [
-        failed_section(name, failed[name].cause) if name in failed else records[name]["section"]
-        for name in run["units"]
-    ]
-    rows = [row for record in records.values() for row in record.get("scores", ())]
-    write_table(rows, root / SCORES, COLUMNS)
-    write_text(render_page(sections), root / REPORT)
-    write_manifest(root, run, records, {name: failure.cause for name, failure in failed.items()})
-
-
-def report_failures(plan: "Plan") -> None:
+def report_failures(workflow: Any, plan: Plan, owned: Ownership) -> None:
     """Sum up what did finish, if anything, and name the failures on standard error."""
-    run = plan.summary.settings
-    # An earlier run's summary no longer describes this folder.
-    for path in (
-        *(plan.root / name for name in RUN_FILES),
-        Folder(plan.root / PRIVATE).status("summary"),
-    ):
-        path.unlink(missing_ok=True)
-    failed = failures(plan.root, run)
-    for name in failed:
-        (plan.root / name / REPORT).unlink(missing_ok=True)
+    unfinished = list(workflow.dag.needrun_jobs())
+    folders = {job.wildcards_dict.get("sample") for job in unfinished}
+    logs = [Path(job.log[0]) for job in workflow.scheduler.failed if job.log]
+    failed: dict[str, Failure] = {}
+    for unit in (unit for unit in plan.units if unit.name in folders):
+        own = sorted(log for log in logs if log.parts[-3:-2] == (unit.name,))
+        failed[unit.name] = _diagnosed(unit, own, failed, plan.root)
+    stale = {os.path.relpath(path, plan.root) for job in unfinished for path in job.output}
+    refused = (unit for unit in plan.units if isinstance(unit, Refused) and unit.name in failed)
+    stale |= {path for unit in refused for path in owned.within(unit.name)}
     messages = [f"{name}: {failure.cause}" for name, failure in failed.items()]
-    if len(failed) < len(plan.units):
-        try:
-            write_summary(plan.root, run)
-        except InputError as error:
-            messages.append(str(error))
+    try:
+        if owned.set_aside(stale):
+            messages.append(f"earlier results that no longer hold are in {plan.root / OUTDATED}/")
+        write_record({"failures": [vars(one) for one in failed.values()]}, plan.root / FAILURES)
+        if "manifest.json" in stale and len(failed) < len(plan.units):
+            write_summary(plan.root, plan.summary_plan(owned), failed)
+    except (InputError, OSError) as error:
+        messages.append(str(error))
     for message in messages:
-        print(f"treefit: {message}", file=sys.stderr)
+        print(_PREFIX + message, file=sys.stderr)
 
 
 def is_full(root: Path) -> bool:
-    """Whether so little space is left that a job may not even have logged why it failed."""
-    return shutil.disk_usage(root).free < 2**16
+    return shutil.disk_usage(root).free < _FULL
 
 
 def last_line(log: Path) -> str:
@@ -105,17 +59,20 @@ def last_line(log: Path) -> str:
         return ""
 
 
-def _diagnose(folder: Folder, jobs: list[str]) -> Failure:
-    """The cause, from the log of the first job that began and did not finish."""
-    begun = [job for job in jobs if folder.log(job).exists() and not folder.status(job).exists()]
-    ends = {job: last_line(folder.log(job)) for job in begun}
-    if is_full(folder.path.parent):
+def _diagnosed(unit: Unit, logs: list[Path], failed: dict[str, Failure], root: Path) -> Failure:
+    if isinstance(unit, Refused):
+        return Failure(unit.cause.removeprefix(f"{unit.name}: "), input_fault=True)
+    members = unit.members if isinstance(unit, Group) else []
+    if lost := [member.name for member in members if member.name in failed]:
+        return Failure(f"was not combined, for want of {', '.join(lost)}", input_fault=True)
+    if is_full(root):
         return Failure(NO_SPACE, input_fault=True)
-    for job, end in ends.items():
-        log = folder.log(job).relative_to(folder.path.parent)
-        if end.startswith("treefit: "):
-            return Failure(end.removeprefix("treefit: "), input_fault=True)
-        if end != DONE:
-            said = f": {end}" if "Error" in end else ", perhaps for lack of memory or time"
-            return Failure(f"{job} was stopped{said} (see {log})")
-    return Failure(UNEXPLAINED)
+    if not logs:
+        return Failure("did not finish")
+    log, end = os.path.relpath(logs[0], root), last_line(logs[0])
+    if end.startswith(_PREFIX):
+        matrix = str(root / unit.name / "work" / "distances.tfm")
+        cause = end.removeprefix(_PREFIX).replace(matrix, unit.settings.input or matrix)
+        return Failure(cause, True, log)
+    said = f": {end}" if "Error" in end else ", perhaps for lack of memory or time"
+    return Failure(f"{logs[0].stem} was stopped{said} (see {log})", False, log)

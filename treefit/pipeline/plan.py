@@ -1,149 +1,177 @@
-"""The whole run's jobs, known before any of them starts."""
+"""A run's samples and groups. Each is planned when it is first asked for."""
 
+import logging
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import reduce
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from treefit.formats.extensions import extension
+from treefit.formats.sizes import Size
 from treefit.formats.text import blaming
-from treefit.pipeline import costs
-from treefit.pipeline.config import Config, checked, defaults
+from treefit.inputs.registry import names_in, size_of
+from treefit.model.names import listing
+from treefit.model.settings import SETTINGS, Settings
 from treefit.pipeline.files import FileFacts
-from treefit.pipeline.folder import (
-    PRIVATE,
-    REPORT,
-    RUN_FILES,
-    SAMPLE_FILES,
-    SAMPLE_FOLDERS,
-    read_record,
-    write_record,
-)
-from treefit.pipeline.jobs import Job, SampleJobs
+from treefit.pipeline.folder import OUTDATED, PRIVATE, RUN_FILES, SUBFOLDERS, Ownership, Record
+from treefit.pipeline.names import NAMING, check_names
 from treefit.pipeline.samples import folder_names, sample_rows
+from treefit.pipeline.units import Group, Refused, Sample, Unit
 from treefit.runtime.errors import InputError
+from treefit.stages.config import OUTPUT, SAMPLES, Config, as_config, as_settings, checked, named_files
 
-#: Only some steps share their work, so a job of all steps takes a thread for this many seconds.
-SECONDS_A_THREAD = 120
+log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Unit:
-    """A sample or a group: one folder of results."""
-
-    jobs: dict[str, Job]
-    threads: int = 1
-    input: str | None = None
-    members: list[str] = field(default_factory=list)
-    #: The one job that does all the others in turn, if they are not to be processes of their own.
-    all_steps: Job | None = None
-
-    @property
-    def scheduled(self) -> dict[str, Job]:
-        """The jobs that Snakemake runs."""
-        return {self.all_steps.name: self.all_steps} if self.all_steps else self.jobs
-
-    @property
-    def last(self) -> Job:
-        return next(reversed(self.jobs.values()))
+DEFAULT_OUTPUT = "results"
+_DEFAULTS = {name: s.in_workflow for name, s in SETTINGS.items() if s.in_workflow is not None}
 
 
 class Plan:
-    """A sample that cannot run gets one job, which fails with the cause, so the others go on."""
+    """A sample that cannot run is `Refused`, so that the others go on."""
 
-    def __init__(self, given: Mapping[str, Any], root: Path | None = None) -> None:
+    def __init__(
+        self, given: Mapping[str, Any], root: Path | None = None, on_node: bool = False
+    ) -> None:
         """`root` is the result folder, if not the config's `output`."""
         with blaming("config"):
-            self.config = defaults() | checked(given, Path())
-            if "samples" not in self.config:
-                raise InputError("names no `samples`")
-        self.root = root or Path(self.config["output"])
-        if (marker := self.root / PRIVATE / "folder.json").exists():
-            read_record(marker)
-        rows = sample_rows(self.config["samples"])
-        shared = {key: value for key, value in self.config.items() if key != "samples"}
-        configs = {row["sample"]: shared | row for row in rows}
-        self._facts = FileFacts(self.root / PRIVATE / "files.json")
-        self._checksums: dict[str, str] = {}
-        self._taxa: dict[str, int] = {}
-        batch = len(rows) > self.config["batch_samples"] and not self.config["generated_inputs"]
-        self.units = {name: self._sample(config, batch) for name, config in configs.items()}
-        refusals = [unit.last.settings.get("refusal") for unit in self.units.values()]
-        if all(refusals):
-            raise InputError("\ntreefit: ".join(map(str, dict.fromkeys(refusals))))
-        self._add_groups(configs)
-        self._protect_inputs()
-        self.summary = self._summary(rows)
+            config = _DEFAULTS | checked(given, Path())
+            if "input" in config:
+                config.setdefault(SAMPLES, [{"input": config.pop("input")}])
+            if SAMPLES not in config:
+                raise InputError(f"names no `{SAMPLES}`")
+        self.root = root or Path(config.get(OUTPUT, DEFAULT_OUTPUT))
+        self._sheet, self.settings = config[SAMPLES], as_settings(config)
+        self._shared = {key: value for key, value in config.items() if key in SETTINGS}
+        self.facts = FileFacts(self.private / "files.json", self.settings.generated_inputs, on_node)
+        self.rows = {row["sample"]: row for row in sample_rows(self._sheet)}
+        self._groups = self._grouped()
+        self._units: dict[str, Unit] = {}
 
-    def save(self) -> None:
-        """Mark the folder with its version, and keep what was learnt of the inputs."""
-        if not (marker := self.root / PRIVATE / "folder.json").exists():
-            write_record({}, marker)
-        self._facts.save()
+    @property
+    def private(self) -> Path:
+        return self.root / PRIVATE
 
-    def settings_file(self, job: Job) -> Path:
-        """The job's settings, in a file named for its content, which so never changes.
+    @property
+    def names(self) -> list[str]:
+        """The folders of all samples, and then of all groups."""
+        return [*self.rows, *self._groups]
 
-        That keeps users' text out of commands, and lets Snakemake see a change as a new param.
-        """
-        path = self.root / PRIVATE / "settings" / f"{job.digest}.json"
-        if not path.exists():
-            write_record(job.settings, path)
-        return path
+    @property
+    def config(self) -> Config:
+        """The config in full, from which the same plan follows wherever the sheet now is."""
+        return {"seed": self.settings.seed} | self._shared | {SAMPLES: list(self.rows.values())}
 
-    def _sample(self, config: Config, batch: bool) -> Unit:
-        try:
-            sample = SampleJobs(config, self._facts)
-        except InputError as error:
-            return Unit({"refusal": Job("refusal", {"refusal": str(error)}, costs.Need())})
-        self._checksums |= {config[key]: digest for key, digest in sample.checksums.items()}
-        self._taxa[config["sample"]] = sample.size.taxa
-        unit = Unit(sample.jobs, config["threads"], config["input"])
-        need = reduce(costs.Need.then, (job.need for job in unit.jobs.values()))
-        if not batch or need.seconds > 60 * config["job_minutes"]:
+    def unit(self, name: str) -> Unit | None:
+        if name in self._units:
+            return self._units[name]
+        if name in self.rows:
+            self._units[name] = self._sample(name, as_settings(self._shared | self.rows[name]))
+        elif name in self._groups:
+            members = [unit for member in self._groups[name] if (unit := self.unit(member))]
+            joined = any(member.settings.concatenate for member in members)
+            self._units[name] = Group(name, replace(self.settings, concatenate=joined), members)
+        return self._units.get(name)
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        return [unit for name in self.names if (unit := self.unit(name))]
+
+    def sized(self, unit: Unit) -> Unit:
+        """The unit with its true size, once its generated input is there."""
+        path = unit.settings.input or ""
+        if not (isinstance(unit, Sample) and self.facts.is_awaited(path) and Path(path).exists()):
             return unit
-        steps = {name: [job.digest, job.settings] for name, job in unit.jobs.items()}
-        threads = min(unit.threads, 1 + int(need.seconds // SECONDS_A_THREAD))
-        return replace(unit, threads=threads, all_steps=Job("all_steps", {"steps": steps}, need))
+        try:
+            return replace(unit, size=size_of(path, unit.settings))
+        except InputError:
+            return unit  # The job will meet the fault, and report it.
 
-    def _add_groups(self, configs: Mapping[str, Config]) -> None:
+    def prepare(self) -> Ownership:
+        """Plan everything, and refuse now whatever would harm the user's files or results."""
+        owned = Ownership(self.root)
+        for name in self.rows:
+            self._check_names(name, bool(owned.within(name)))
+        refused = [unit for unit in self.units if isinstance(unit, Refused)]
+        harmful = [unit for unit in refused if unit.mistyped and owned.within(unit.name)]
+        if stopped := refused if len(refused) == len(self.rows) else harmful:
+            raise InputError("\ntreefit: ".join(dict.fromkeys(unit.cause for unit in stopped)))
+        paths = [f"{u.name}/{name}" for u in self.units for name in (*u.results, *SUBFOLDERS)]
+        self._protect_inputs(paths := [*RUN_FILES, OUTDATED, *paths])
+        owned.claim(paths)
+        return owned
+
+    def dropped(self, owned: Ownership) -> list[str]:
+        """The folders of earlier runs here that are no part of this one."""
+        names = {path.partition("/")[0] for path in owned.paths if "/" in path} - set(self.names)
+        return sorted(name for name in names if (self.root / name).exists())
+
+    def summary_plan(self, owned: Ownership) -> Record:
+        """What `treefit summarize` is to sum up."""
+        samples = (unit for unit in self.units if isinstance(unit, Sample))
+        sums = (self.facts.checksums(as_config(unit.settings.changed())) for unit in samples)
+        return {
+            "config": self.config,
+            "inputs": {path: found for each in sums for path, found in each.items()},
+            "results": {unit.name: unit.results for unit in self.units},
+            "dropped": self.dropped(owned),
+        }
+
+    def _sample(self, name: str, settings: Settings) -> Unit:
+        path, reading = settings.input or "", as_config(settings.changed("reading"))
+        try:
+            self.facts.checksums(as_config(settings.changed()))
+            if self.facts.is_awaited(path):
+                points = settings.points or extension(path) == ".npy"
+                size = Size("points" if points else "alignment", 0, 0)
+            else:
+                size = Size(*self.facts.answer("size", reading, lambda: size_of(path, settings)))
+            with blaming(path):
+                return Sample(name, settings, size)
+        except InputError as error:
+            return Refused(name, settings, str(error))
+
+    def _check_names(self, name: str, has_results: bool) -> None:
+        """Reading a whole input is worth it where there are names to check, or results to lose."""
+        unit = self.unit(name)
+        if not isinstance(unit, Sample) or self.facts.is_awaited(path := unit.settings.input or ""):
+            return
+        settings = unit.settings
+
+        def fault() -> tuple[str, bool] | None:
+            names: tuple[str, ...] = ()
+            try:
+                check_names(names := names_in(path, settings), settings)
+            except InputError as error:
+                return f"{name}: {error}" if names else str(error), bool(names)
+            return None
+
+        values = as_config(settings.changed("reading", *NAMING))
+        if (has_results or settings.changed(*NAMING)) and (
+            found := self.facts.answer("fault", values, fault)
+        ):
+            self._units[name] = Refused(name, settings, *found)
+
+    def _grouped(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}
         spelling: dict[str, str] = {}
-        for name, config in configs.items():
-            if "group" in config:
-                key = unicodedata.normalize("NFKC", config["group"]).casefold()
-                groups.setdefault(spelling.setdefault(key, config["group"]), []).append(name)
-        folders = folder_names(list(groups), list(self.units))
-        for folder, members in zip(folders, groups.values(), strict=True):
-            config = configs[members[0]]
-            keys = "consensus", "seed", "effort", "figures", "ladderize", "midpoint"
-            settings = {key: self.config[key] for key in keys}
-            settings["members"] = {name: self.units[name].last.digest for name in members}
-            taxa = max(self._taxa.get(name, 0) for name in members)
-            job = Job("combine", settings, costs.need(costs.CONSENSUS, taxa, threaded=True))
-            self.units[folder] = Unit({job.name: job}, config["threads"], members=members)
+        for name, row in self.rows.items():
+            if group := (self._shared | row).get("group"):
+                key = unicodedata.normalize("NFKC", group).casefold()
+                groups.setdefault(spelling.setdefault(key, group), []).append(name)
+        return dict(zip(folder_names(list(groups), list(self.rows)), groups.values(), strict=True))
 
-    def _protect_inputs(self) -> None:
-        root = self.root.resolve()
-        sheet = [self.config["samples"]] if isinstance(self.config["samples"], str) else []
-        for name in *self._checksums, *sheet:
-            if (path := Path(name).resolve()).is_relative_to(root):
-                top, below, *_ = *path.relative_to(root).parts, ""
-                results = REPORT, *SAMPLE_FILES, *SAMPLE_FOLDERS
-                if top in RUN_FILES or (top in self.units and (not below or below in results)):
-                    raise InputError(f"{name}: is where results would go; choose another folder")
+    def _protect_inputs(self, paths: list[str]) -> None:
+        """Links are followed, since a sample's folder may be one."""
+        results = {(self.root / path).resolve() for path in paths}
+        files = {file for u in self.units for file in named_files(u.settings.changed())}
+        for file in sorted(files | ({self._sheet} if isinstance(self._sheet, str) else set())):
+            real = Path(file).resolve()
+            if results & {real, *real.parents} or any(real == self.root.resolve() / n for n in self.names):
+                raise InputError(f"{file}: is where results would go; choose another folder")
 
-    def _summary(self, rows: list[Config]) -> Job:
-        config = {key: value for key, value in self.config.items() if key != "output"}
-        units = {
-            name: {
-                "jobs": list(unit.jobs),
-                "logs": list(unit.scheduled),
-                "digest": unit.last.digest,
-                "members": unit.members,
-            }
-            for name, unit in self.units.items()
-        }
-        settings = {"config": config | {"samples": rows}, "inputs": self._checksums, "units": units}
-        return Job("summary", settings, costs.Need(len(units) / 10, 3e8 + 2e6 * len(units)))
+
+def warn_of_dropped(plan: Plan, owned: Ownership) -> None:
+    if dropped := plan.dropped(owned):
+        log.warning(f"treefit: left from an earlier run, and no part of this one: {listing(dropped)}")

@@ -6,10 +6,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from treefit.pipeline import launch
-from treefit.pipeline.config import Config
 from treefit.pipeline.files import checksum
 from treefit.pipeline.folder import MANIFEST, Record, read_record
+from treefit.pipeline.migration import migrated
 from treefit.runtime.errors import InputError
+from treefit.stages.config import Config
 
 _ENTRIES = {"treefit", "software", "config", "inputs", "results", "failures"}
 
@@ -28,15 +29,16 @@ def reproduce(
     places = _find_inputs(old, inputs)
     with TemporaryDirectory(prefix="treefit-") as scratch:
         again = output or Path(scratch)
-        launch.run(_relocated(old["config"], places), again, cores, profile)
+        launch.run(migrated(_relocated(old["config"], places), old["version"]), again, cores, profile)
         if not (again / MANIFEST).exists():
             return False, [*_changed_inputs(old, places), "not reproduced: no sample finished"]
         new = read_record(again / MANIFEST)
     found = _changed_inputs(old, places) + _differences(root, old, new)
     verdict = (
-        "not reproduced" if found else f"reproduced: all {len(new['results'])} results are the same"
+        "not reproduced" if found else f"reproduced: all {len(old['results'])} results are the same"
     )
-    return not found, [*_changed_versions(old, new), *found, verdict]
+    added = [f"{name}: is new" for name in new["results"] if name not in old["results"]]
+    return not found, [*_changed_versions(old, new), *added, *found, verdict]
 
 
 def _find_inputs(manifest: Record, folder: Path | None) -> dict[str, str]:
@@ -57,7 +59,12 @@ def _relocated(config: Config, places: Mapping[str, str]) -> Config:
     """The config with its files in their new places."""
 
     def moved(settings: Mapping[str, Any]) -> Config:
-        return {k: places.get(v, v) if isinstance(v, str) else v for k, v in settings.items()}
+        return {key: place(value) for key, value in settings.items()}
+
+    def place(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(place, value))
+        return places.get(value, value) if isinstance(value, str) else value
 
     return moved(config) | {"samples": [moved(row) for row in config["samples"]]}
 
@@ -85,12 +92,11 @@ def _differences(root: Path, old: Record, new: Record) -> list[str]:
             lines.append(f"{name}: failed this time: {new['failures'][name]}")
         elif name not in new["failures"]:
             lines.append(f"{name}: had failed, and now finishes")
-    for name in old["results"] | new["results"]:
-        before, now = old["results"].get(name), new["results"].get(name)
-        if before != now:
-            lines.append(
-                f"{name}: {'differs' if before and now else 'is new' if now else 'was not made'}"
-            )
-        if before and (root / name).exists() and checksum(root / name) != before:
+    for name, before in old["results"].items():
+        if (now := new["results"].get(name)) != before:
+            lines.append(f"{name}: {'differs' if now else 'was not made'}")
+        if not (root / name).exists():
+            lines.append(f"{name}: the stored copy is missing")
+        elif checksum(root / name) != before:
             lines.append(f"{name}: the stored copy was changed after the run")
     return lines

@@ -7,27 +7,26 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
-
 from treefit.formats.recognise import sample_name
 from treefit.formats.sheets import read_sheet
 from treefit.formats.text import blaming
-from treefit.pipeline.config import RUN_KEYS, Config, checked, key_name, locate, schema, suggestion
-from treefit.pipeline.folder import RUN_FILES
+from treefit.model.settings import SETTINGS
+from treefit.pipeline.folder import OUTDATED, RUN_FILES
 from treefit.runtime.errors import InputError
+from treefit.stages.config import Config, checked, key_name, suggestion
 
 log = logging.getLogger(__name__)
 
 _LONGEST_NAME = 60
+_NUMERIC = [name for name, one in SETTINGS.items() if one.kind in (int, float) and not one.many]
 
 
 def sample_rows(samples: str | Sequence[Config]) -> list[Config]:
     """The checked rows of a sheet or a list, each with `input` and with its folder as `sample`."""
     listed = not isinstance(samples, str)
     label, folder = ("samples", Path()) if listed else (str(samples), Path(str(samples)).parent)
-    given = read_sheet(samples) if isinstance(samples, str) else samples
-    keys = {"sample", "input", *schema("config")["properties"]} - set(RUN_KEYS)
+    given = read_sheet(samples, _NUMERIC) if isinstance(samples, str) else samples
+    keys = {"sample", *(name for name in SETTINGS if SETTINGS[name].scope == "sample")}
     for column in sorted({key_name(column) for row in given for column in row} - keys):
         if listed:
             raise InputError(f"{label}: unknown key {column!r}{suggestion(column, keys)}")
@@ -51,7 +50,7 @@ def folder_names(names: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
     A name that is safe already has the first claim to itself.
     """
     safe = [_safe(name) for name in names]
-    used = {name.casefold() for name in (*taken, *RUN_FILES)}
+    used = {name.casefold() for name in (*taken, *RUN_FILES, OUTDATED)}
     folders: dict[int, str] = {}
     for index in sorted(range(len(names)), key=lambda index: safe[index] != names[index]):
         if safe[index].casefold() not in used:
@@ -74,8 +73,7 @@ def _safe(name: str) -> str:
 
 
 def _checked_row(row: Config, folder: Path) -> Config:
-    if error := best_match(Draft202012Validator(schema("samples")).iter_errors(row)):
-        raise InputError(": ".join([*map(str, error.path), error.message]))
-    own: Config = {key: row[key] for key in ("sample", "input") if key in row}
-    settings = checked({key: row[key] for key in row if key not in own}, folder)
-    return {**own, "input": locate(own["input"], folder), **settings}
+    settings = checked({key: cell for key, cell in row.items() if key != "sample"}, folder)
+    if "input" not in settings:
+        raise InputError("has no input")
+    return ({"sample": str(row["sample"])} if "sample" in row else {}) | settings

@@ -12,9 +12,10 @@ from typing import IO
 
 import psutil
 
-from treefit.pipeline.folder import DONE
 from treefit.pipeline.outcome import last_line
 from treefit.runtime.progress import Progress
+
+_LONGEST_NOTE = 80
 
 
 @contextmanager
@@ -36,12 +37,19 @@ def relaying_signals() -> Iterator[Event]:
             with suppress(psutil.NoSuchProcess):
                 process.send_signal(signal.SIGINT)
 
-    usual = {number: signal.signal(number, relay) for number in (signal.SIGINT, signal.SIGTERM)}
+    # Under nohup, the user wants the run to outlive the terminal.
+    hangup = [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)
+    usual = {n: signal.signal(n, relay) for n in (signal.SIGINT, signal.SIGTERM, *hangup)}
     try:
         yield stopped
     finally:
         for number, handler in usual.items():
             signal.signal(number, handler)
+
+
+def ignore_hangups() -> None:
+    """A hangup would end Snakemake with its cluster jobs still queued, so it is relayed instead."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
 
 def show_progress(stream: IO[str], root: Path) -> list[str]:
@@ -51,7 +59,7 @@ def show_progress(stream: IO[str], root: Path) -> list[str]:
     reader.start()
     logs: deque[Path] = deque(maxlen=8)
     seen, shown, share = 0, 0.0, 0.0
-    with Progress("workflow", 1) as progress:
+    with Progress("workflow", 1, even=False) as progress:
         while reader.is_alive():
             reader.join(1)
             for line in said[seen : (seen := len(said))]:
@@ -65,7 +73,8 @@ def show_progress(stream: IO[str], root: Path) -> list[str]:
 
 
 def _latest(logs: Sequence[Path]) -> str:
-    for path in reversed(logs):
-        if (line := last_line(path)) != DONE and path.exists():
-            return f"{path.parents[1].name} {path.stem}" + (f": {line[:80]}" if line else "")
-    return ""
+    path = next((path for path in reversed(logs) if path.exists()), None)
+    if not path:
+        return ""
+    line = last_line(path)[:_LONGEST_NOTE]
+    return f"{path.parents[1].name} {path.stem}" + (f": {line}" if line else "")

@@ -1,168 +1,223 @@
-"""The plan, in the form that Snakemake's directives take: path patterns, functions of wildcards."""
+"""The plan, in the form that Snakemake's directives take: paths, and functions of wildcards."""
 
+import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from snakemake.io import ancient
+
+from treefit.api import costs
+from treefit.api.costs import Need
+from treefit.formats.output import write_json
 from treefit.pipeline import outcome
 from treefit.pipeline.environment import expose_command
-from treefit.pipeline.folder import (
-    BEST_FIT,
-    COMBINED,
-    COMPARISON,
-    DISTANCES,
-    PHYLOGENY,
-    PRIVATE,
-    REPORT,
-    RUN_FILES,
-    Folder,
-)
-from treefit.pipeline.jobs import Job
-from treefit.pipeline.plan import Plan, Unit
-from treefit.runtime.errors import InputError
+from treefit.pipeline.files import digest
+from treefit.pipeline.folder import RUN_FILES, SECTION, VERSION, Record
+from treefit.pipeline.plan import Plan
+from treefit.pipeline.units import Sample, Unit
+from treefit.runtime.errors import INPUT_FAULT, InputError
+from treefit.stages.config import named_files
 
 Wildcards = Mapping[str, str]
+#: A function of a sample or a group, and of the `method` if the rule has that wildcard.
+OfUnit = Callable[..., Any]
 
-_RESULTS = {
-    "export_distances": DISTANCES,
-    "best": BEST_FIT,
-    "phylogeny": PHYLOGENY,
-    "compare": COMPARISON,
-    "page": REPORT,
-    "combine": COMBINED,
-}
+#: No rule makes this file, so Snakemake passes over a rule that needs it.
+NOT_PLANNED = "not-planned-for-this-sample"
+#: Snakemake takes braces for wildcards, and a cluster's shell may expand the rest.
+_UNSAFE = re.compile(r"[{}$`\\'\"\n]")
 
 
 class Wiring:
-    """What the Snakefile knows of the run."""
+    """What the Snakefile knows of the run.
+
+    Each job reads its settings from a file that is named for their content, the checksums of the
+    files that they name, and the package's source. Any change in those gives the job a new input.
+    That is all that Snakemake needs to see, and it keeps users' text out of the commands.
+    """
 
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
         methods = {method.name for method in workflow.deployment_settings.deployment_method}
         expose_command(conda="CONDA" in methods)
+        self.workflow = workflow
+        #: The step, unit and wildcards that each settings file was made for.
+        self.jobs: dict[str, tuple[Step, Wildcards]] = {}
         try:
-            self.plan = Plan(config)
+            self.plan = Plan(config, on_node=not workflow.is_main_process)
             if workflow.is_main_process:
-                self.plan.save()
-                for name, unit in self.plan.units.items():
-                    _reopen_jobs(self._folder(name), unit)
+                self.owned = self.plan.prepare()
+                self.plan.facts.save()
+                if not workflow.output_settings.dryrun:
+                    self.owned.save()
         except InputError as error:
             print(f"treefit: {error}", file=sys.stderr)
-            sys.exit(2)
-        self.pattern = self._folder("{sample}")
-        self.private = Folder(self.plan.root / PRIVATE)
+            sys.exit(INPUT_FAULT)
 
-    def step(self, job: str) -> "Step":
-        """The directives of the rule for jobs such as `fit.{method}`."""
-        return Step(self.plan, job, self.pattern)
-
-    def result(self, name: str) -> str:
-        """The pattern of one of a sample's files."""
-        return str(self.pattern.path / name)
+    def path(self, name: str, sample: str = "{sample}") -> str:
+        """One of a sample's files."""
+        return str(self.plan.root / sample / name)
 
     def overall(self, name: str) -> str:
         """One of the whole run's files."""
         return str(self.plan.root / name)
 
-    def generated_input(self, wildcards: Wildcards) -> list[str]:
-        """The input, if another rule makes it. Otherwise its checksum stands for it."""
-        path = Path(self.plan.units[wildcards["sample"]].input or "")
-        if not self.plan.config["generated_inputs"]:
-            return []
-        return [str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)]
+    def step(self, job: str, reads: OfUnit | tuple[str, ...] = (), **facts: Any) -> "Step":
+        """The directives of the rule for jobs such as `fit.{method}`."""
+        values = reads if callable(reads) else lambda unit: unit.values(*reads)
+        return Step(self, job, values, **facts)
 
-    def bands(self, wildcards: Wildcards) -> list[str]:
-        parts = self.plan.units[wildcards["sample"]].jobs["check"].settings["parts"]
-        return [str(self._folder(wildcards["sample"]).band(part)) for part in range(parts)]
+    def results(self, _: Wildcards) -> list[str]:
+        """Every sample's and group's files."""
+        return [path for unit in self.plan.units for path in self.targets(unit)]
 
-    def members(self, wildcards: Wildcards) -> list[str]:
-        return [self._last(name) for name in self.plan.units[wildcards["sample"]].members]
+    def targets(self, unit: Unit) -> list[str]:
+        return [self.path(name, unit.name) for name in (*unit.results, SECTION)]
 
-    def sections(self) -> list[str]:
-        """The status of every sample's and group's last job."""
-        return [self._last(name) for name in self.plan.units]
+    def everything(self, wildcards: Wildcards) -> list[str]:
+        """All results, since Snakemake would not remake a lost one that nothing needs."""
+        return [*self.results(wildcards), *map(self.overall, RUN_FILES)]
 
-    def summary_settings(self, wildcards: Wildcards) -> str:
-        return str(self.plan.settings_file(self.plan.summary))
+    def summary_plan(self, _: Wildcards) -> str:
+        record = {"version": VERSION, **self.plan.summary_plan(self.owned)}
+        return self.stored(record, "", "summary", digest(record))
 
-    def targets(self) -> list[str]:
-        """Every status and result, since Snakemake would not remake a lost one in the middle."""
-        paths = [self.private.status("summary"), *(self.plan.root / name for name in RUN_FILES)]
-        for name, unit in self.plan.units.items():
-            folder, jobs = self._folder(name), unit.scheduled
-            paths += [folder.status(job.name) for job in jobs.values() if job.step != "band"]
-            paths += [folder.path / _RESULTS[job] for job in jobs if job in _RESULTS]
-        return list(map(str, paths))
+    def stored(self, content: Record, unit: str, job: str, name: str) -> str:
+        """The file that holds a job's settings."""
+        path = self.plan.private / "settings" / unit / f"{job}.{name}.json"
+        if not path.exists():
+            write_json(content, path)
+        return str(path)
+
+    def tidy(self) -> None:
+        """Remove what the run replaces: other settings of its jobs, and results it has no more.
+
+        Were old settings kept, going back to them would give no job a newer input.
+        """
+        for path in map(Path, [*self.jobs, self.summary_plan({})]):
+            job = path.name.rsplit(".", 2)[0]
+            for other in path.parent.glob(f"{job}.{'?' * len(digest())}.json"):
+                if other != path:
+                    other.unlink()
+        for unit in (unit for unit in self.plan.units if unit.results):
+            current = {f"{unit.name}/{name}" for name in unit.results}
+            self.owned.set_aside(set(self.owned.within(unit.name)) - current)
 
     def report_failures(self) -> None:
         """Write the report that the rule for it never will, now that a job has failed."""
-        outcome.report_failures(self.plan)
-
-    def _folder(self, name: str) -> Folder:
-        return Folder(self.plan.root / name)
-
-    def _last(self, name: str) -> str:
-        return str(self._folder(name).status(next(reversed(self.plan.units[name].scheduled))))
+        outcome.report_failures(self.workflow, self.plan, self.owned)
 
 
 @dataclass(frozen=True)
 class Step:
-    """The paths and resources of one rule."""
+    """The settings, paths and resources of one rule."""
 
-    plan: Plan
-    name: str
-    folder: Folder
-
-    @property
-    def status(self) -> str:
-        return str(self.folder.status(self.name))
+    wiring: Wiring
+    job: str
+    values: OfUnit
+    #: The kind of unit that has this step, and whether a given one does.
+    of: Any = Sample
+    when: OfUnit = lambda unit, **_: True
+    need: OfUnit = lambda unit, **_: costs.need(costs.TREES, unit.taxa)
+    #: The `Work` that this step is a share of.
+    share_of: OfUnit | None = None
 
     @property
     def log(self) -> str:
-        return str(self.folder.log(self.name))
+        return self.wiring.path(f"logs/{self.job}.log")
 
     @property
     def benchmark(self) -> str:
-        return str(self.folder.benchmark(self.name))
-
-    def after(self, wildcards: Wildcards) -> list[str]:
-        """The statuses of the jobs that this one waits for."""
-        folder = Folder(self.plan.root / wildcards["sample"])
-        return [str(folder.status(job)) for job in self._job(wildcards).settings["after"]]
+        return self.wiring.path(f"benchmarks/{self.job}.tsv")
 
     def settings(self, wildcards: Wildcards) -> str:
-        return str(self.plan.settings_file(self._job(wildcards)))
+        if not (unit := self._unit(wildcards)):
+            return NOT_PLANNED
+        values, facts = self._call(self.values, wildcards), self.wiring.plan.facts
+        name = digest(values, facts.checksums(values.get("settings", values)), self.parts(wildcards))
+        job = self.job.removesuffix(".{part}").format_map(wildcards)
+        path = self.wiring.stored(values, unit.name, job, name)
+        self.wiring.jobs[path] = self, wildcards
+        return path
+
+    def given(self, wildcards: Wildcards) -> list[str]:
+        """The user's files that the job reads. Touching one changes nothing, but editing it does."""
+        if not (unit := self._unit(wildcards)):
+            return []
+        values = self._call(self.values, wildcards)
+        made = [values["input"]] if unit.settings.generated_inputs and "input" in values else []
+        paths = [path for path in named_files(values.get("settings", values)) if path not in made]
+        here = Path.cwd()
+        made = [str(Path(p).relative_to(here) if Path(p).is_relative_to(here) else p) for p in made]
+        return [*made, *(ancient(path) for path in paths if not _UNSAFE.search(path))]
+
+    def files(self, names: Callable[..., Iterable[str]]) -> Callable[[Wildcards], list[str]]:
+        """An input that lists files of the unit's folder."""
+
+        def listed(wildcards: Wildcards) -> list[str]:
+            found = self._call(names, wildcards) if self._unit(wildcards) else []
+            return [self.wiring.path(name, wildcards["sample"]) for name in found]
+
+        return listed
+
+    def members(self, name: str) -> Callable[[Wildcards], list[str]]:
+        """An input that lists one file of each of a group's members."""
+
+        def listed(wildcards: Wildcards) -> list[str]:
+            members = getattr(self._unit(wildcards), "members", ())
+            needed = {one.name: name if one.results else SECTION for one in members}
+            return [self.wiring.path(file, member) for member, file in needed.items()]
+
+        return listed
+
+    def matrix(self, wildcards: Wildcards) -> list[str]:
+        """The sample's binary matrix, if it has one."""
+        unit = self._unit(wildcards)
+        held = isinstance(unit, Sample) and unit.choice.matrix
+        return [self.wiring.path("work/distances.tfm", wildcards["sample"])] * held
+
+    def value(self, function: OfUnit) -> Callable[[Wildcards], Any]:
+        """A param that depends on the unit."""
+        return lambda wildcards: self._call(function, wildcards)
+
+    def parts(self, wildcards: Wildcards) -> int:
+        return int(self._call(self.share_of, wildcards).parts) if self.share_of else 0
+
+    def needs(self, wildcards: Wildcards) -> Need:
+        """Snakemake asks again just before a job starts, when a generated input has a size."""
+        plan = self.wiring.plan
+        unit = plan.unit(wildcards["sample"])
+        assert unit
+        found = self._call(self.share_of or self.need, wildcards, plan.sized(unit))
+        need: Need = found.need.times(1 / self.parts(wildcards)) if self.share_of else found
+        return need
 
     def threads(self, wildcards: Wildcards) -> int:
-        return self._job(wildcards).need.threads(self.plan.units[wildcards["sample"]].threads)
+        most = self._call(lambda unit, **_: unit.settings.threads, wildcards)
+        return self.needs(wildcards).threads(most)
 
     def megabytes(self, wildcards: Wildcards, attempt: int, threads: int) -> int:
-        return self._job(wildcards).need.megabytes(attempt, threads)
+        return self.needs(wildcards).megabytes(attempt, threads)
 
     def minutes(self, wildcards: Wildcards, attempt: int) -> int:
-        return self._job(wildcards).need.minutes(attempt)
+        return self.needs(wildcards).minutes(attempt)
 
-    def _job(self, wildcards: Wildcards) -> Job:
-        unit = self.plan.units[wildcards["sample"]]
-        return (unit.jobs | unit.scheduled)[self.name.format_map(wildcards)]
+    def _unit(self, wildcards: Wildcards) -> Unit | None:
+        """The unit, if it has this job."""
+        unit = self.wiring.plan.unit(wildcards["sample"])
+        return unit if isinstance(unit, self.of) and self._call(self.when, wildcards) else None
+
+    def _call(self, function: OfUnit, wildcards: Wildcards, unit: Unit | None = None) -> Any:
+        method = {"method": wildcards["method"]} if "{method}" in self.job else {}
+        return function(unit or self.wiring.plan.unit(wildcards["sample"]), **method)
 
 
-def _reopen_jobs(folder: Folder, unit: Unit) -> None:
-    """Take the status from each job that must run again for a reason that Snakemake cannot see.
+def flags(*names: str) -> Callable[..., list[str]]:
+    """A param that gives each file of the named inputs to the flag of the same name."""
 
-    It does not know the files that a job may rightly not make, such as a skipped method's trees,
-    nor the settings of the steps that `all_steps` did.
-    """
-    statuses = {job: folder.read(job) for job in folder.finished()}
-    current = {
-        job for job in unit.jobs if statuses.get(job, {}).get("digest") == unit.jobs[job].digest
-    }
-    for job, status in statuses.items():
-        lost = not all((folder.path / name).exists() for name in status["files"])
-        if lost or (status["batched"] and not unit.all_steps and job in unit.jobs.keys() - current):
-            folder.status(job).unlink()
-            current.discard(job)
-    whole = unit.all_steps
-    if whole and current != unit.jobs.keys() and folder.is_current(whole.name, whole.digest):
-        folder.status(whole.name).unlink()
+    def words(wildcards: Wildcards, input: Any) -> list[str]:
+        return [word for name in names for path in input[name] for word in (f"--{name}", path)]
+
+    return words

@@ -12,14 +12,19 @@ log = logging.getLogger(__name__)
 
 SECONDS_BEFORE_BAR = 2
 SECONDS_BETWEEN_LINES = 10
+#: The time left is told once the pace has been seen over this share of the work.
+SHARE_BEFORE_ESTIMATE = 0.05
 
 
 class Progress:
     """Counts work up to `total`. Silent for short steps, and unless INFO messages are on."""
 
-    def __init__(self, title: str, total: float) -> None:
+    def __init__(self, title: str, total: float, even: bool = True) -> None:
+        """Only work that goes at an `even` pace gets an estimate of the time left."""
         self._title, self._total, self._done = title, total, 0.0
-        self._started = self._logged = time.monotonic()
+        self._even, self._logged = even, time.monotonic()
+        #: The time and the work done at the first step's end, which may have waited for compiling.
+        self._first: tuple[float, float] | None = None
         self._on_terminal = sys.stderr.isatty()
         self._bar = tqdm(
             desc=title,
@@ -27,7 +32,7 @@ class Progress:
             delay=SECONDS_BEFORE_BAR,
             leave=False,
             disable=not (self._on_terminal and log.isEnabledFor(logging.INFO)),
-            bar_format="{l_bar}{bar}| {elapsed}, {remaining} left{postfix}",
+            bar_format="{l_bar}{bar}| {elapsed}{postfix}",
         )
 
     def advance(self, work: float = 1, note: str = "") -> None:
@@ -35,13 +40,16 @@ class Progress:
         work = min(work, self._total - self._done)
         self._done += work
         now = time.monotonic()
+        self._first = self._first or (now, self._done)
+        timed, left = self._done - self._first[1], self._total - self._done
+        if self._even and timed >= SHARE_BEFORE_ESTIMATE * self._total > 0:
+            estimate = f"about {(now - self._first[0]) * left / timed:.0f} s left"
+            note = f"{estimate}, {note}" if note else estimate
         if self._on_terminal:
             self._bar.set_postfix_str(note, refresh=False)
             self._bar.update(work)
         elif self._done and now - self._logged >= SECONDS_BETWEEN_LINES:
-            self._logged, share = now, self._done / self._total
-            left = (now - self._started) * (1 / share - 1)
-            line = f"{self._title}: {share:.0%}, about {left:.0f} s left"
+            self._logged, line = now, f"{self._title}: {self._done / self._total:.0%}"
             log.info(f"{line}, {note}" if note else line)
 
     def __enter__(self) -> Self:

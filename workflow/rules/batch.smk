@@ -1,26 +1,32 @@
 # In a run of many samples, do all the steps of a small one in one process.
 #
-# Needs: the sample's input.
-# Makes: what the other rules would make for that sample.
+# Needs and makes: what the rules above would for that sample. Samples that make other files than
+# the first get `all_steps_2`, and so on. A run that asks for single files or rules has none of these.
 
-ALL_STEPS = PLAN.step("all_steps")
+for batch in batches(PLAN):
 
+    rule:
+        name:
+            batch.name
+        input:
+            batch.inputs,
+        output:
+            batch.outputs,
+        log:
+            PLAN.path("logs/all_steps.log"),
+        benchmark:
+            PLAN.path("benchmarks/all_steps.tsv")
+        wildcard_constraints:
+            sample=batch.samples,
+        conda:
+            ENVIRONMENT
+        threads: batch.threads
+        resources:
+            mem_mb=batch.megabytes,
+            runtime=batch.minutes,
+        params:
+            commands=batch.commands,
+        shell:
+            "treefit batch {params.commands:q} --threads {threads} > {log:q} 2>&1"
 
-rule all_steps:
-    """Each step that is out of date, in turn."""
-    output:
-        status=ALL_STEPS.status,
-    log:
-        ALL_STEPS.log,
-    benchmark:
-        ALL_STEPS.benchmark
-    conda:
-        ENVIRONMENT
-    threads: ALL_STEPS.threads
-    resources:
-        mem_mb=ALL_STEPS.megabytes,
-        runtime=ALL_STEPS.minutes,
-    params:
-        settings=ALL_STEPS.settings,
-    shell:
-        "treefit step all_steps {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+    batch.take_precedence()

@@ -1,20 +1,22 @@
 # Read and check each input, and compute its distances.
 #
 # Needs: the sample's input.
-# Makes: SAMPLE/work/distances.tfm, the binary matrix that later rules map, and
-# SAMPLE/distances.tsv.
+# Makes: SAMPLE/qc.tsv, SAMPLE/distances.tsv, and work/distances.tfm, the binary matrix that later
+# rules map.
 
-CHECK = PLAN.step("check")
+CHECK = PLAN.step("check", ("reading",), when=lambda s: s.choice.matrix, need=Sample.check_need)
 
 
 rule check:
-    """Say what the input is and what is odd in it, and save its matrix."""
+    """Judge each taxon's quality, choose the model, and save the matrix."""
     input:
-        after=CHECK.after,
-        generated=PLAN.generated_input,
-        bands=PLAN.bands,
+        given=CHECK.given,
+        join=CHECK.files(lambda s: s.distance_work().files("work/band.{}.tfb")),
+        settings=CHECK.settings,
     output:
-        status=CHECK.status,
+        matrix=MATRIX,
+        qc=shown("qc.tsv", "quality", "Tables"),
+        summary=PLAN.path("work/checks.json"),
     log:
         CHECK.log,
     benchmark:
@@ -26,21 +28,51 @@ rule check:
         mem_mb=CHECK.megabytes,
         runtime=CHECK.minutes,
     params:
-        settings=CHECK.settings,
+        flags("join"),
     shell:
-        "treefit step check {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "treefit distances --config {input.settings:q} {params:q} -o {output.matrix:q}"
+        " --qc {output.qc:q} --summary {output.summary:q}"
+        " --threads {threads} 2> {log:q}"
 
 
-BAND = PLAN.step("band.{part}")
+CHECK_ONLY = PLAN.step(
+    "check", ("reading",), when=lambda s: not s.choice.matrix, need=Sample.check_need
+)
+
+
+rule check_only:
+    """The same for a sample that is too large for a matrix."""
+    input:
+        given=CHECK_ONLY.given,
+        settings=CHECK_ONLY.settings,
+    output:
+        qc=rules.check.output.qc,
+        summary=rules.check.output.summary,
+    log:
+        CHECK_ONLY.log,
+    benchmark:
+        CHECK_ONLY.benchmark
+    conda:
+        ENVIRONMENT
+    threads: CHECK_ONLY.threads
+    resources:
+        mem_mb=CHECK_ONLY.megabytes,
+        runtime=CHECK_ONLY.minutes,
+    shell:
+        "treefit check --config {input.settings:q} --qc {output.qc:q} --json {output.summary:q}"
+        " --threads {threads} > {log:q} 2>&1"
+
+
+BAND = PLAN.step("band.{part}", ("reading",), share_of=Sample.distance_work)
 
 
 rule band:
     """Some rows of a matrix that is too slow for one job."""
     input:
-        generated=PLAN.generated_input,
+        given=BAND.given,
+        settings=BAND.settings,
     output:
-        band=temp(str(PLAN.pattern.band("{part}"))),
-        status=BAND.status,
+        temp(PLAN.path("work/band.{part}.tfb")),
     log:
         BAND.log,
     benchmark:
@@ -52,21 +84,23 @@ rule band:
         mem_mb=BAND.megabytes,
         runtime=BAND.minutes,
     params:
-        settings=BAND.settings,
+        parts=BAND.parts,
     shell:
-        "treefit step band {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "treefit distances --config {input.settings:q} --share {wildcards.part}/{params.parts}"
+        " -o {output:q}"
+        " --threads {threads} 2> {log:q}"
 
 
-EXPORT_DISTANCES = PLAN.step("export_distances")
+EXPORT_DISTANCES = PLAN.step("export_distances", need=lambda s: costs.need(costs.EXPORT, s.taxa))
 
 
 rule export_distances:
     """The matrix as text."""
     input:
-        after=EXPORT_DISTANCES.after,
+        matrix=MATRIX,
+        settings=EXPORT_DISTANCES.settings,
     output:
-        table=PLAN.result("distances.tsv"),
-        status=EXPORT_DISTANCES.status,
+        PLAN.path("distances.tsv"),
     log:
         EXPORT_DISTANCES.log,
     benchmark:
@@ -77,31 +111,24 @@ rule export_distances:
     resources:
         mem_mb=EXPORT_DISTANCES.megabytes,
         runtime=EXPORT_DISTANCES.minutes,
-    params:
-        settings=EXPORT_DISTANCES.settings,
     shell:
-        "treefit step export_distances {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "treefit distances {input.matrix:q} -o {output:q}"
+        " --threads {threads} 2> {log:q}"
 
 
-REFUSAL = PLAN.step("refusal")
+REFUSE = PLAN.step("refuse", lambda s: {"cause": s.cause}, of=Refused)
 
 
-rule refusal:
+rule refuse:
     """Fail, with the cause, for a sample whose jobs could not be planned."""
+    input:
+        settings=REFUSE.settings,
     output:
-        status=REFUSAL.status,
+        PLAN.path("work/section.json"),
     log:
-        REFUSAL.log,
-    benchmark:
-        REFUSAL.benchmark
+        REFUSE.log,
     localrule: True
     conda:
         ENVIRONMENT
-    threads: REFUSAL.threads
-    resources:
-        mem_mb=REFUSAL.megabytes,
-        runtime=REFUSAL.minutes,
-    params:
-        settings=REFUSAL.settings,
     shell:
-        "treefit step refusal {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "cp {input.settings:q} {log:q} && false"

@@ -1,17 +1,19 @@
-# Give the estimate of history its support and its root, and combine each group's.
+# Give the estimate of history its support and its root.
 #
-# Needs: the tree of the `phylogeny` method, and the alignment for the bootstrap.
-# Makes: SAMPLE/phylogeny.nwk and GROUP/combined.nwk.
+# Needs: the tree of the `phylogeny` method, and the input for the bootstrap.
+# Makes: SAMPLE/phylogeny.nwk and SAMPLE/phylogeny.json.
 
-BOOTSTRAP = PLAN.step("bootstrap.{part}")
+BOOTSTRAP = PLAN.step("bootstrap.{part}", Sample.estimating, share_of=Sample.bootstrap_work)
 
 
 rule bootstrap:
-    """Count the tree's splits in one batch of replicates."""
+    """Count the tree's splits in a share of the replicates."""
     input:
-        after=BOOTSTRAP.after,
+        given=BOOTSTRAP.given,
+        fitted=BOOTSTRAP.files(lambda s: s.estimate),
+        settings=BOOTSTRAP.settings,
     output:
-        status=BOOTSTRAP.status,
+        PLAN.path("work/bootstrap.{part}.json"),
     log:
         BOOTSTRAP.log,
     benchmark:
@@ -23,26 +25,29 @@ rule bootstrap:
         mem_mb=BOOTSTRAP.megabytes,
         runtime=BOOTSTRAP.minutes,
     params:
-        settings=BOOTSTRAP.settings,
+        parts=BOOTSTRAP.parts,
     shell:
-        "treefit step bootstrap {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "treefit phylogeny --config {input.settings:q} --fitted {input.fitted:q}"
+        " --share {wildcards.part}/{params.parts} -o {output:q}"
+        " --threads {threads} 2> {log:q}"
 
 
-PHYLOGENY = PLAN.step("phylogeny")
+PHYLOGENY = PLAN.step(
+    "phylogeny", lambda s: s.estimating("rooting", "writing"), need=Sample.check_need
+)
 
 
 rule phylogeny:
-    """Add up the batches, then root and ladderise."""
+    """Add up the replicates, if there are any, then root and ladderise."""
     input:
-        after=PHYLOGENY.after,
+        given=PHYLOGENY.given,
+        distances=PHYLOGENY.matrix,
+        fitted=PHYLOGENY.files(lambda s: s.estimate),
+        join=PHYLOGENY.files(lambda s: s.bootstrap_work().files("work/bootstrap.{}.json")),
+        settings=PHYLOGENY.settings,
     output:
-        tree=report(
-            PLAN.result("phylogeny.nwk"),
-            caption="../report/phylogeny.rst",
-            category="Trees",
-            labels={"sample": "{sample}", "file": "phylogeny.nwk"},
-        ),
-        status=PHYLOGENY.status,
+        tree=shown("phylogeny.nwk", "phylogeny", "Trees"),
+        summary=PLAN.path("phylogeny.json"),
     log:
         PHYLOGENY.log,
     benchmark:
@@ -54,37 +59,8 @@ rule phylogeny:
         mem_mb=PHYLOGENY.megabytes,
         runtime=PHYLOGENY.minutes,
     params:
-        settings=PHYLOGENY.settings,
+        flags("distances", "join"),
     shell:
-        "treefit step phylogeny {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
-
-
-COMBINE = PLAN.step("combine")
-
-
-rule combine:
-    """One tree from the phylogenies of a group's samples."""
-    input:
-        members=PLAN.members,
-    output:
-        tree=report(
-            PLAN.result("combined.nwk"),
-            caption="../report/combined.rst",
-            category="Trees",
-            labels={"sample": "{sample}", "file": "combined.nwk"},
-        ),
-        status=COMBINE.status,
-    log:
-        COMBINE.log,
-    benchmark:
-        COMBINE.benchmark
-    conda:
-        ENVIRONMENT
-    threads: COMBINE.threads
-    resources:
-        mem_mb=COMBINE.megabytes,
-        runtime=COMBINE.minutes,
-    params:
-        settings=COMBINE.settings,
-    shell:
-        "treefit step combine {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "treefit phylogeny --config {input.settings:q} --fitted {input.fitted:q} {params:q}"
+        " -o {output.tree:q} --summary {output.summary:q}"
+        " --threads {threads} 2> {log:q}"

@@ -1,24 +1,51 @@
-# Compare and draw each sample's trees, then sum up the run.
+# Score, compare and draw each sample's trees, then sum up the run.
 #
-# Needs: the statuses of all other jobs.
+# Needs: all that the other rules make.
 # Makes: SAMPLE/comparison.tsv, SAMPLE/report.html and SAMPLE/figures/, then scores.tsv, report.html
 # and manifest.json.
 
-COMPARE = PLAN.step("compare")
+SCORE = PLAN.step("score", Sample.scoring, need=Sample.score_need)
+
+
+rule score:
+    """Each tree's errors, and its likelihood where there are sites."""
+    input:
+        given=SCORE.given,
+        distances=SCORE.matrix,
+        trees=SCORE.files(lambda s: s.trees.values()),
+        settings=SCORE.settings,
+    output:
+        PLAN.path("work/scores.json"),
+    log:
+        SCORE.log,
+    benchmark:
+        SCORE.benchmark
+    conda:
+        ENVIRONMENT
+    threads: SCORE.threads
+    resources:
+        mem_mb=SCORE.megabytes,
+        runtime=SCORE.minutes,
+    params:
+        flags("distances"),
+    shell:
+        "treefit score {input.trees:q} --config {input.settings:q} {params:q} -o {output:q}"
+        " --threads {threads} 2> {log:q}"
+
+
+COMPARE = PLAN.step(
+    "compare", Sample.comparing, need=lambda s: costs.need(costs.COMPARISON, s.taxa)
+)
 
 
 rule compare:
     """Distances between all the trees, the reference included."""
     input:
-        after=COMPARE.after,
+        given=COMPARE.given,
+        trees=COMPARE.files(lambda s: s.trees.values()),
+        settings=COMPARE.settings,
     output:
-        table=report(
-            PLAN.result("comparison.tsv"),
-            caption="../report/comparison.rst",
-            category="Tables",
-            labels={"sample": "{sample}", "file": "comparison.tsv"},
-        ),
-        status=COMPARE.status,
+        shown("comparison.tsv", "comparison", "Tables"),
     log:
         COMPARE.log,
     benchmark:
@@ -30,26 +57,24 @@ rule compare:
         mem_mb=COMPARE.megabytes,
         runtime=COMPARE.minutes,
     params:
-        settings=COMPARE.settings,
+        COMPARE.value(lambda s: [f"--label={label}" for label in s.trees]),
     shell:
-        "treefit step compare {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "treefit compare {input.trees:q} {params:q} --config {input.settings:q} -o {output:q}"
+        " --threads {threads} 2> {log:q}"
 
 
-PAGE = PLAN.step("page")
+PAGE = PLAN.step("page", lambda unit: unit.page_plan(), of=Sample | Group, need=lambda u: u.page_need())
 
 
 rule page:
-    """The sample's scores, figures and page."""
+    """A sample's or a group's figures and page."""
     input:
-        after=PAGE.after,
+        given=PAGE.given,
+        results=PAGE.files(lambda unit: unit.shown),
+        settings=PAGE.settings,
     output:
-        page=report(
-            PLAN.result("report.html"),
-            caption="../report/page.rst",
-            category="Pages",
-            labels={"sample": "{sample}", "file": "report.html"},
-        ),
-        status=PAGE.status,
+        page=shown("report.html", "page", "Pages"),
+        section=PLAN.path("work/section.json"),
     log:
         PAGE.log,
     benchmark:
@@ -61,15 +86,35 @@ rule page:
         mem_mb=PAGE.megabytes,
         runtime=PAGE.minutes,
     params:
+        folder=PLAN.path(""),
+    shell:
+        "treefit report {params.folder:q} --plan {input.settings:q} -o {output.page:q}"
+        " --section {output.section:q}"
+        " --threads {threads} 2> {log:q}"
+
+
+rule figure:
+    """A figure that is asked for by name. Which ones `page` draws depends on the data."""
+    input:
+        rules.page.input,
+    output:
+        PLAN.path("figures/{figure}"),
+    log:
+        PLAN.path("logs/figure.{figure}.log"),
+    conda:
+        ENVIRONMENT
+    params:
+        folder=PLAN.path(""),
         settings=PAGE.settings,
     shell:
-        "treefit step page {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "treefit report {params.folder:q} --plan {params.settings:q} 2> {log:q}"
 
 
 rule summary:
     """The whole run's scores, page and manifest. After a failure, `onerror` makes them."""
     input:
-        sections=PLAN.sections(),
+        results=PLAN.results,
+        plan=PLAN.summary_plan,
     output:
         page=PLAN.overall("report.html"),
         scores=report(
@@ -84,19 +129,12 @@ rule summary:
             category="Provenance",
             labels={"sample": "all", "file": "manifest.json"},
         ),
-        status=str(PLAN.private.status("summary")),
     log:
-        str(PLAN.private.log("summary")),
-    benchmark:
-        str(PLAN.private.benchmark("summary"))
+        PLAN.overall(".treefit/logs/summary.log"),
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=PLAN.plan.summary.need.megabytes(),
-        runtime=PLAN.plan.summary.need.minutes(),
     params:
-        settings=PLAN.summary_settings,
+        folder=PLAN.overall(""),
     shell:
-        "treefit step summary {params.settings:q} {output.status:q} 2> {log:q}"
+        "treefit summarize {params.folder:q} --plan {input.plan:q} 2> {log:q}"

@@ -1,18 +1,31 @@
 # Fit each method's tree, search on from them for the best fit, and prove the bound.
 #
-# Needs: SAMPLE/work/distances.tfm, or the input itself where that is too large for a matrix.
-# Makes: SAMPLE/trees/METHOD.nwk and METHOD.polished.nwk, unless the job's status says why the
-# method was skipped, and SAMPLE/best-fit.nwk.
+# Needs: SAMPLE/work/distances.tfm, or the input itself for a method that reads sites or points.
+# Makes: SAMPLE/trees/METHOD.nwk and METHOD.polished.nwk, which are empty if the method turns out
+# not to suit the data, SAMPLE/best-fit.nwk and SAMPLE/certificate.json.
 
-FIT = PLAN.step("fit.{method}")
+FIT, FIT_UNPOLISHED, FIT_CONSTRAINED = (
+    PLAN.step("fit.{method}", Sample.fitting, when=trees, need=Sample.fit_need)
+    for trees in (
+        lambda s, method: s.fits(method, own=True, polished=True),
+        lambda s, method: s.fits(method, own=True, polished=False),
+        lambda s, method: s.fits(method, own=False, polished=True),
+    )
+)
+ROOT_SHARES = lambda s, method: s.fit_work(method).files(f"work/fit_part.{method}.{{}}.json")
 
 
 rule fit:
-    """One method's own tree and its polished tree, both scored."""
+    """One method's own tree and its polished tree."""
     input:
-        after=FIT.after,
+        given=FIT.given,
+        distances=FIT.matrix,
+        join=FIT.files(ROOT_SHARES),
+        settings=FIT.settings,
     output:
-        status=FIT.status,
+        own=PLAN.path("trees/{method}.nwk"),
+        tree=PLAN.path("trees/{method}.polished.nwk"),
+        summary=PLAN.path("work/fit.{method}.json"),
     log:
         FIT.log,
     benchmark:
@@ -24,20 +37,50 @@ rule fit:
         mem_mb=FIT.megabytes,
         runtime=FIT.minutes,
     params:
-        settings=FIT.settings,
+        files=flags("distances", "join"),
+        own=lambda wildcards, output: ["--unpolished", output.own] if "own" in output.keys() else [],
+        interrupted=PLAN.path("fit.{method}.interrupted.nwk"),
     shell:
-        "treefit step fit {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "treefit fit --method {wildcards.method} --config {input.settings:q} {params.files:q}"
+        " -o {output.tree:q} {params.own:q} --summary {output.summary:q}"
+        " --interrupted {params.interrupted:q} --or-skip --no-diagnostics"
+        " --threads {threads} 2> {log:q}"
 
 
-FIT_PART = PLAN.step("fit_part.{method}.{part}")
+use rule fit as fit_unpolished with:
+    input:
+        given=FIT_UNPOLISHED.given,
+        distances=FIT_UNPOLISHED.matrix,
+        join=FIT_UNPOLISHED.files(ROOT_SHARES),
+        settings=FIT_UNPOLISHED.settings,
+    output:
+        tree=PLAN.path("trees/{method}.nwk"),
+        summary=PLAN.path("work/fit.{method}.json"),
+
+
+# Most methods honour weights and limits only in their polished tree.
+use rule fit as fit_constrained with:
+    input:
+        given=FIT_CONSTRAINED.given,
+        distances=FIT_CONSTRAINED.matrix,
+        join=FIT_CONSTRAINED.files(ROOT_SHARES),
+        settings=FIT_CONSTRAINED.settings,
+    output:
+        tree=PLAN.path("trees/{method}.polished.nwk"),
+        summary=PLAN.path("work/fit.{method}.json"),
+
+
+FIT_PART = PLAN.step("fit_part.{method}.{part}", Sample.fitting, share_of=Sample.fit_work)
 
 
 rule fit_part:
     """A share of the roots of a method that is too slow for one job."""
     input:
-        after=FIT_PART.after,
+        matrix=MATRIX,
+        given=FIT_PART.given,
+        settings=FIT_PART.settings,
     output:
-        status=FIT_PART.status,
+        PLAN.path("work/fit_part.{method}.{part}.json"),
     log:
         FIT_PART.log,
     benchmark:
@@ -49,26 +92,27 @@ rule fit_part:
         mem_mb=FIT_PART.megabytes,
         runtime=FIT_PART.minutes,
     params:
-        settings=FIT_PART.settings,
+        parts=FIT_PART.parts,
     shell:
-        "treefit step fit_part {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "treefit fit {input.matrix:q} --method {wildcards.method} --config {input.settings:q}"
+        " --share {wildcards.part}/{params.parts} -o {output:q}"
+        " --threads {threads} 2> {log:q}"
 
 
-BEST = PLAN.step("best")
+BEST = PLAN.step("best", Sample.fitting, need=Sample.fit_need)
 
 
 rule best:
     """The lowest error found by searching from every method's tree."""
     input:
-        after=BEST.after,
+        given=BEST.given,
+        distances=BEST.matrix,
+        start=BEST.files(lambda s: s.starts),
+        join=BEST.files(lambda s: s.fit_work().files("work/best_part.{}.json")),
+        settings=BEST.settings,
     output:
-        tree=report(
-            PLAN.result("best-fit.nwk"),
-            caption="../report/best-fit.rst",
-            category="Trees",
-            labels={"sample": "{sample}", "file": "best-fit.nwk"},
-        ),
-        status=BEST.status,
+        tree=shown("best-fit.nwk", "best-fit", "Trees"),
+        summary=PLAN.path("work/best.json"),
     log:
         BEST.log,
     benchmark:
@@ -80,20 +124,26 @@ rule best:
         mem_mb=BEST.megabytes,
         runtime=BEST.minutes,
     params:
-        settings=BEST.settings,
+        files=flags("distances", "start", "join"),
+        interrupted=PLAN.path("best.interrupted.nwk"),
     shell:
-        "treefit step best {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "treefit fit --method best --config {input.settings:q} {params.files:q} -o {output.tree:q}"
+        " --summary {output.summary:q} --interrupted {params.interrupted:q} --no-diagnostics"
+        " --threads {threads} 2> {log:q}"
 
 
-BEST_PART = PLAN.step("best_part.{part}")
+BEST_PART = PLAN.step("best_part.{part}", Sample.fitting, share_of=Sample.fit_work)
 
 
 rule best_part:
     """A share of the restarts of a search that is too slow for one job."""
     input:
-        after=BEST_PART.after,
+        matrix=MATRIX,
+        given=BEST_PART.given,
+        start=BEST_PART.files(lambda s: s.starts),
+        settings=BEST_PART.settings,
     output:
-        status=BEST_PART.status,
+        PLAN.path("work/best_part.{part}.json"),
     log:
         BEST_PART.log,
     benchmark:
@@ -105,20 +155,29 @@ rule best_part:
         mem_mb=BEST_PART.megabytes,
         runtime=BEST_PART.minutes,
     params:
-        settings=BEST_PART.settings,
+        files=flags("start"),
+        parts=BEST_PART.parts,
     shell:
-        "treefit step best_part {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "treefit fit {input.matrix:q} --method best --config {input.settings:q} {params.files:q}"
+        " --share {wildcards.part}/{params.parts} -o {output:q}"
+        " --threads {threads} 2> {log:q}"
 
 
-BOUND = PLAN.step("bound")
+BOUND, BOUND_UNCERTIFIED = (
+    PLAN.step("bound", Sample.bounding, when=when, need=lambda s: costs.bound(s.size, s.settings))
+    for when in (lambda s: s.certified, lambda s: not s.certified)
+)
 
 
 rule bound:
-    """An error that no tree can go below."""
+    """An error that no tree can go below, and its proof."""
     input:
-        after=BOUND.after,
+        matrix=MATRIX,
+        given=BOUND.given,
+        settings=BOUND.settings,
     output:
-        status=BOUND.status,
+        summary=PLAN.path("work/bound.json"),
+        certificate=PLAN.path("certificate.json"),
     log:
         BOUND.log,
     benchmark:
@@ -130,6 +189,16 @@ rule bound:
         mem_mb=BOUND.megabytes,
         runtime=BOUND.minutes,
     params:
-        settings=BOUND.settings,
+        lambda wildcards, output: [word for path in output[1:] for word in ("--certificate", path)],
     shell:
-        "treefit step bound {params.settings:q} {output.status:q} --threads {threads} 2> {log:q}"
+        "treefit bound {input.matrix:q} --config {input.settings:q} -o {output.summary:q} {params:q}"
+        " --threads {threads} 2> {log:q}"
+
+
+use rule bound as bound_uncertified with:
+    input:
+        matrix=MATRIX,
+        given=BOUND_UNCERTIFIED.given,
+        settings=BOUND_UNCERTIFIED.settings,
+    output:
+        summary=PLAN.path("work/bound.json"),

@@ -1,0 +1,158 @@
+"""The stage that turns a sample's or a group's results into its page, figures and scores."""
+
+from dataclasses import fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from treefit.api.problems import Constraints, make_problem, norm_label
+from treefit.formats.binary import read_binary
+from treefit.formats.output import write_text
+from treefit.formats.sheets import read_metadata
+from treefit.formats.tables import read_table
+from treefit.formats.trees import read_tree
+from treefit.inputs.registry import open_dataset
+from treefit.model.gap import gap
+from treefit.model.matrix import DistanceMatrix
+from treefit.model.source import DistanceSource
+from treefit.model.tree import Tree
+from treefit.pipeline.environment import software
+from treefit.pipeline.folder import REPORT, Record, write_record
+from treefit.report.page import render_page
+from treefit.report.sample import Candidate, Sample
+from treefit.report.section import render_section
+from treefit.stages.config import as_settings
+from treefit.stages.files import read_json
+from treefit.stages.trees import is_empty, read_fitted
+
+
+def page(folder: Path, plan_file: Path, output: Path | None, section: Path | None) -> None:
+    results = _Results(folder, read_json(plan_file))
+    sample = results.group() if "members" in results.plan else results.sample()
+    rendered = render_section(sample, folder / "figures" if results.settings.figures else None)
+    if output:
+        write_text(render_page([rendered]), output)
+    if section:
+        scores = [row for row in results.rows if "tree" in row]
+        write_record({"section": rendered, "scores": scores, "software": software()}, section)
+
+
+class _Results:
+    """The files in a folder, of which the plan says which to use."""
+
+    def __init__(self, folder: Path, plan: Record) -> None:
+        self.folder, self.plan, self.settings = folder, plan, as_settings(plan["settings"])
+        self.name = folder.absolute().name
+        self.files = {name: folder / name for name in plan["results"] if name != REPORT}
+
+    def group(self) -> Sample:
+        tree, summary = self._tree("combined.nwk", "work/combined.json")
+        members, notes = self.plan["members"], summary["notes"]
+        return Sample(
+            self.name, members, phylogeny=tree, phylogeny_summary=summary, notes=notes, files=self.files
+        )
+
+    def sample(self) -> Sample:
+        settings, plan = self.settings, self.plan
+        tree, summary = self._tree("phylogeny.nwk", "phylogeny.json")
+        skipped = [Candidate(name, skipped=why) for name, why in plan["skipped"].items()]
+        compared = self.files.get("comparison.tsv")
+        return Sample(
+            self.name,
+            source=self.source,
+            checks=self._json("work/checks.json"),
+            qc=read_table(self.files["qc.tsv"]),
+            phylogeny=tree,
+            phylogeny_summary=summary,
+            candidates=[*map(self._candidate, self.rows), *skipped],
+            norm=settings.norm,
+            weights=self.weights,
+            limited=bool(settings.limits),
+            bound=self.bound,
+            reference=read_tree(settings.reference) if settings.reference else None,
+            comparison=list(map(_numbers, read_table(compared))) if compared else [],
+            metadata=read_metadata(settings.metadata, tree.names) if settings.metadata else {},
+            color_by=settings.color_by,
+            settings={key: getattr(settings, key) for key in ("polish", "seed", "effort")},
+            notes=[*plan["notes"], *summary["notes"]],
+            files={name: path for name, path in self.files.items() if not is_empty(path)},
+        )
+
+    @cached_property
+    def source(self) -> DistanceSource:
+        if self.settings.input:
+            return open_dataset(self.settings.input, self.settings).source
+        return read_binary(self.folder / "work" / "distances.tfm")
+
+    @cached_property
+    def bound(self) -> Record:
+        return self._json("work/bound.json") if self.plan["bound"] else {}
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        return Constraints.read(self.settings, self.source.names)
+
+    @cached_property
+    def weights(self) -> str | None:
+        """The user's weights in a word."""
+        label, given = self.constraints.weights_label, self.settings.weights
+        return given and (Path(given).name if label == "matrix" else label)
+
+    @cached_property
+    def rows(self) -> list[Record]:
+        """A row of the scores for each tree, or the reason why it was `skipped`."""
+        if "trees" not in self.plan:
+            return []
+        scores = self._json("work/scores.json") if self.plan["scored"] else {}
+        by_name = {Path(path).name: values for path, values in scores.items()}
+        rows: dict[str, Record] = {}
+        for label, file in self.plan["trees"].items():
+            method = label.partition(".")[0]
+            row = self._json("work/best.json" if label == "best" else f"work/fit.{method}.json")
+            if "skipped" in row:
+                rows[method] = row
+                continue
+            if label == method != "best":
+                row |= {"polish": "none", **row.get("unpolished", {})}
+            elif label != "best" and method not in rows:
+                unheeded = " and ".join(self.constraints.given)
+                reason = f"only its polished tree honours the {unheeded}"
+                rows[method] = {"method": method, "skipped": reason}
+            if row["error"] is None and "start" in row:  # `best` only kept another method's tree.
+                row = rows[row["start"]] | {"method": "best"}
+            if not is_empty(self.folder / file):
+                rows[label] = self._row(row, file) | by_name.get(Path(file).name, {})
+        return self._with_gaps(list(rows.values()))
+
+    def _row(self, summary: Record, file: str) -> Record:
+        shared = {"sample": self.name, "weights": self.weights or "none", "file": file}
+        error = {f"l{norm_label(self.settings.norm)}": summary["error"]}
+        return summary | shared | error | {"tree": f"{self.name}/{file}"}
+
+    def _with_gaps(self, rows: list[Record]) -> list[Record]:
+        """Set each tree of the bound's shape against it."""
+        if self.bound and isinstance(self.source, DistanceMatrix):
+            shape, proved = self.bound["shape"], self.bound["lower_bound"]
+            problem = make_problem(self.source, shape, self.settings.norm, *self.constraints)
+            for row in (row for row in rows if row.get("shape") == shape):
+                row |= {"lower_bound": proved, "gap": gap(row["error"], proved, problem)}
+        return rows
+
+    def _candidate(self, row: Record) -> Candidate:
+        known = {key.name: row[key.name] for key in fields(Candidate) if key.name in row}
+        tree = read_fitted(self.folder / row["file"]) if "file" in row else None
+        return Candidate(**known | {"tree": tree})
+
+    def _tree(self, file: str, summary_file: str) -> tuple[Tree, Record]:
+        summary = self._json(summary_file)
+        return replace(read_tree(self.folder / file), rooted=summary["rooted"]), summary
+
+    def _json(self, name: str) -> Record:
+        record: Record = read_json(self.folder / name)
+        return record
+
+
+def _numbers(row: dict[str, str]) -> dict[str, Any]:
+    """A row of the comparison, as it was before it was written."""
+    measures = {key: cell for key, cell in row.items() if key not in ("a", "b", "dropped")}
+    return row | {key: None if cell == "NA" else float(cell) for key, cell in measures.items()}

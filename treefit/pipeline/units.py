@@ -1,0 +1,269 @@
+"""What a sample or a group gets: its results, and the settings and the work of their steps."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from treefit.api import costs
+from treefit.api.choice import Choice, choose
+from treefit.api.costs import Need
+from treefit.formats.sizes import Size
+from treefit.methods.registry import METHODS
+from treefit.model.settings import WORK, Settings
+from treefit.pipeline.folder import REPORT, Record
+from treefit.stages.config import Config, as_config
+
+MOST_TAXA_EXPORTED = 3_000
+MOST_TAXA_CERTIFIED = 3_000
+MOST_TAXA_COMPARED = 30_000
+#: Without a matrix, a second pass over the pairs would cost as much as the fit.
+MOST_TAXA_RESCORED = 20_000
+#: The most independent chains in a search at the normal effort.
+RESTARTS = 2
+#: For each pair of a band: it is held, and then written.
+_BAND_BYTES = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    """One folder of results."""
+
+    name: str
+    settings: Settings
+
+    @property
+    def taxa(self) -> int:
+        return 0
+
+    @property
+    def results(self) -> list[str]:
+        """Its files for the user, within its folder."""
+        return []
+
+    def values(self, *chosen: str) -> Config:
+        """The named topics and settings, as a job is to read them."""
+        return as_config(self.settings.changed(*chosen)) if chosen else {}
+
+    @property
+    def shown(self) -> list[str]:
+        """The files that its page is made from."""
+        return [name for name in self.results if name != REPORT]
+
+    def page_need(self) -> Need:
+        return costs.need(costs.PAGE, self.taxa)
+
+    def page_plan(self) -> Record:
+        """What `treefit report` is to show."""
+        shown = self.values("report", "problem", "work", "polish")
+        return {"settings": shown, "results": self.results}
+
+
+@dataclass(frozen=True, eq=False)
+class Refused(Unit):
+    """A sample that cannot run."""
+
+    cause: str
+    #: Whether its input is sound, and only a name in its settings is wrong.
+    mistyped: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Group(Unit):
+    members: list[Unit]
+
+    @property
+    def taxa(self) -> int:
+        return max(member.taxa for member in self.members)
+
+    @property
+    def results(self) -> list[str]:
+        return ["combined.nwk", REPORT]
+
+    def rooting(self) -> Config:
+        """A group's tree is rooted as a phylogeny is, on all its members' outgroups."""
+        outgroup = dict.fromkeys(name for one in self.members for name in one.settings.outgroup)
+        asked = {key: getattr(self.settings, key) is not False for key in ("midpoint", "ladderize")}
+        return asked | {"outgroup": list(outgroup)}
+
+    def combining(self) -> Config:
+        chosen = {"consensus": "species"} | self.values("consensus", "rescale", "work", "writing")
+        return chosen | self.rooting() | {"group": ",".join(one.name for one in self.members)}
+
+    @property
+    def shown(self) -> list[str]:
+        return [*super().shown, "work/combined.json"]
+
+    def page_plan(self) -> Record:
+        members = [member.name for member in self.members]
+        return {"settings": self.values("figures"), "results": self.results, "members": members}
+
+
+@dataclass(frozen=True, eq=False)
+class Sample(Unit):
+    """InputError if no method can take it."""
+
+    #: An input that is still to be generated has no taxa, and so gets every step, unsplit.
+    size: Size
+    choice: Choice = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "choice", choose(self.size, self.settings))
+
+    @property
+    def taxa(self) -> int:
+        return self.size.taxa
+
+    @cached_property
+    def results(self) -> list[str]:
+        wanted = {
+            "qc.tsv": True,
+            "distances.tsv": self.choice.matrix and self.taxa <= MOST_TAXA_EXPORTED,
+            **dict.fromkeys(self.trees.values(), True),
+            "certificate.json": self.certified,
+            "phylogeny.nwk": True,
+            "phylogeny.json": True,
+            "comparison.tsv": self.taxa <= MOST_TAXA_COMPARED,
+            REPORT: True,
+        }
+        return [name for name in wanted if wanted[name]]
+
+    @cached_property
+    def trees(self) -> dict[str, str]:
+        """The file of each method's own and polished tree, and of the best fit, by label."""
+        labels = (label for method in self.choice.methods for label in self.labels(method))
+        return {label: f"trees/{label}.nwk" for label in labels} | {"best": "best-fit.nwk"}
+
+    def labels(self, method: str) -> list[str]:
+        """A method's trees. Most honour weights and limits only in the polished one."""
+        polished = self.choice.methods.get(method, "none") != "none"
+        heeded = METHODS[method].constrained or not self.settings.changed("weights", "limits")
+        return [method] * (heeded or not polished) + [f"{method}.polished"] * polished
+
+    def fits(self, method: str, own: bool, polished: bool) -> bool:
+        """Whether the method runs, and gives just these trees."""
+        wanted = [method] * own + [f"{method}.polished"] * polished
+        return method in self.choice.methods and self.labels(method) == wanted
+
+    @property
+    def starts(self) -> list[str]:
+        """Each method's last tree, which is the polished one where there are two."""
+        return [self.trees[self.labels(method)[-1]] for method in self.choice.methods]
+
+    @property
+    def estimate(self) -> list[str]:
+        """The tree that becomes the phylogeny, and its summary."""
+        if (method := self.choice.phylogeny.method) == "best":
+            return [self.trees["best"], "work/best.json"]
+        return [self.trees[self.labels(method)[0]], f"work/fit.{method}.json"]
+
+    @property
+    def certified(self) -> bool:
+        return self.choice.bound and self.choice.shape == "tree" and self.taxa <= MOST_TAXA_CERTIFIED
+
+    @property
+    def scored(self) -> bool:
+        return self.choice.matrix or self.taxa <= MOST_TAXA_RESCORED
+
+    def data(self) -> Config:
+        """The settings that open the input, unless its saved matrix is all that there is to it."""
+        plain = self.size.kind == "matrix" and not self.settings.generated_inputs
+        return {} if plain else self.values("reading")
+
+    def fitting(self, method: str = "best") -> Config:
+        """Only what this method's trees depend on, so that no other setting reruns it."""
+        chosen, choice = METHODS[method], self.choice
+        polish = choice.methods.get(method, "full" if choice.search else "none")
+        values = self.values("problem", "writing", *chosen.reads, *["work"] * (polish == "full"))
+        values |= {} if choice.matrix and chosen.needs == "distances" else self.data()
+        values |= {"methods": list(choice.methods)} if method == "best" else {}
+        shape = choice.shape if choice.shape in chosen.shapes else chosen.shapes[0]
+        return values | {"shape": shape, "polish": polish, "bound": False}
+
+    def estimating(self, *more: str) -> Config:
+        """What the phylogeny and its support depend on."""
+        plan = self.choice.phylogeny
+        chosen = "phylogeny", "support", "problem", "work", "memory_gb", "matrix_taxa"
+        values = self.values(*chosen, *METHODS[plan.method].reads, *more) | self.data()
+        return values | {"shape": self.choice.shape, "polish": plan.polish}
+
+    def bounding(self) -> Config:
+        return self.values("problem", "work") | {"shape": self.choice.shape}
+
+    def scoring(self) -> Config:
+        return self.data() | {"methods": list(self.choice.methods)}
+
+    def comparing(self) -> Config:
+        return self.values("reference") | {"methods": list(self.choice.methods)}
+
+    @property
+    def shown(self) -> list[str]:
+        work = {"checks": True, "bound": self.choice.bound, "scores": self.scored, "best": True}
+        names = [*(name for name in work if work[name]), *(f"fit.{m}" for m in self.choice.methods)]
+        matrix = ["work/distances.tfm"] * self.choice.matrix
+        return [*super().shown, *matrix, *(f"work/{name}.json" for name in names)]
+
+    def page_need(self) -> Need:
+        return costs.page(self.size, self.choice.matrix, self.settings)
+
+    def score_need(self) -> Need:
+        each = costs.need(costs.CHECK, self.taxa, threaded=True) if self.choice.matrix else self.check_need()
+        return each.times(len(self.trees)).then(self.check_need().times(0))
+
+    def page_plan(self) -> Record:
+        choice, plan = self.choice, super().page_plan()
+        plan["settings"] |= {} if choice.matrix else self.data()
+        entries = {"trees": self.trees, "bound": choice.bound, "scored": self.scored}
+        return plan | entries | {"skipped": choice.skipped, "notes": choice.notes}
+
+    def distance_work(self) -> "Work":
+        divisible = self.choice.matrix and self.size.kind == "alignment"
+        parts = self._work(costs.distances(self.size, self.settings), self.taxa * divisible).parts
+        held = _BAND_BYTES * self.taxa**2 / (parts or 1)
+        return Work(costs.distances(self.size, self.settings, held), parts)
+
+    def check_need(self) -> Need:
+        need = costs.check(self.size, self.choice.matrix, self.settings)
+        return need.times(1 / (self.distance_work().parts or 1))
+
+    def fit_work(self, method: str = "best") -> "Work":
+        """A method's roots, or the search's chains, are the pieces."""
+        settings, pieces = self.settings, 0
+        if method == "best" and not self.choice.search:
+            return Work(costs.page(self.size, self.choice.matrix, settings), 0)
+        if method == "best":
+            pieces = int(RESTARTS * WORK[settings.effort])
+        elif "roots" in METHODS[method].reads and self.fitting(method)["shape"] == "tree":
+            pieces = settings.roots or self.taxa
+        need = costs.method(METHODS[method], self.size, self.choice.matrix, settings)
+        return self._work(need, pieces)
+
+    def fit_need(self, method: str = "best") -> Need:
+        polish = costs.POLISH[self.choice.methods.get(method, "none")]
+        return self.fit_work(method).rest.then(costs.need(polish, self.taxa))
+
+    def bootstrap_work(self) -> "Work":
+        """It is a job of its own even if whole, so that a new root does not repeat it."""
+        plan = self.choice.phylogeny
+        need = costs.replicate(plan.method, self.size, self.settings).times(plan.replicates)
+        return Work(need, self._work(need, plan.replicates).parts or min(plan.replicates, 1))
+
+    def _work(self, need: Need, pieces: int) -> "Work":
+        parts = math.ceil(need.seconds / (60 * self.settings.job_minutes))
+        parts = min(parts, pieces, self.settings.most_parts)
+        return Work(need, parts if parts > 1 else 0)
+
+
+@dataclass(frozen=True)
+class Work:
+    """A step's need, and the jobs that it is shared among: 0 if it stays whole."""
+
+    need: Need
+    parts: int
+
+    @property
+    def rest(self) -> Need:
+        """What is left for the job that joins the shares."""
+        return self.need.times(not self.parts)
+
+    def files(self, pattern: str) -> list[str]:
+        return [pattern.format(part) for part in range(1, self.parts + 1)]
