@@ -216,8 +216,9 @@ class Step:
 
 def flags(*names: str) -> Callable[..., list[str]]:
     """A param that gives each file of the named inputs to the flag of the same name."""
+    return lambda wildcards, input: [w for n in names for p in input[n] for w in (f"--{n}", p)]
 
-    def words(wildcards: Wildcards, input: Any) -> list[str]:
-        return [word for name in names for path in input[name] for word in (f"--{name}", path)]
 
-    return words
+def output_flags(name: str) -> Callable[..., list[str]]:
+    """The same for an output that a variant of the rule may lack."""
+    return lambda wildcards, output: [f"--{name}", output[name]] if output.get(name) else []

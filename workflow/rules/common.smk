@@ -8,7 +8,7 @@
 from treefit.api import costs
 from treefit.pipeline.batching import batches
 from treefit.pipeline.units import Group, Refused, Sample
-from treefit.pipeline.wiring import Wiring, flags
+from treefit.pipeline.wiring import Wiring, flags, output_flags
 
 PLAN = Wiring(config, workflow)
 ENVIRONMENT = "../../envs/treefit.yaml"

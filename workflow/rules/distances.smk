@@ -28,9 +28,9 @@ rule check:
         mem_mb=CHECK.megabytes,
         runtime=CHECK.minutes,
     params:
-        flags("join"),
+        files=flags("join"),
     shell:
-        "treefit distances --config {input.settings:q} {params:q} -o {output.matrix:q}"
+        "treefit distances --config {input.settings:q} {params.files:q} -o {output.matrix:q}"
         " --qc {output.qc:q} --summary {output.summary:q}"
         " --threads {threads} 2> {log:q}"
 

@@ -59,8 +59,8 @@ rule phylogeny:
         mem_mb=PHYLOGENY.megabytes,
         runtime=PHYLOGENY.minutes,
     params:
-        flags("distances", "join"),
+        files=flags("distances", "join"),
     shell:
-        "treefit phylogeny --config {input.settings:q} --fitted {input.fitted:q} {params:q}"
+        "treefit phylogeny --config {input.settings:q} --fitted {input.fitted:q} {params.files:q}"
         " -o {output.tree:q} --summary {output.summary:q}"
         " --threads {threads} 2> {log:q}"

@@ -27,9 +27,9 @@ rule score:
         mem_mb=SCORE.megabytes,
         runtime=SCORE.minutes,
     params:
-        flags("distances"),
+        files=flags("distances"),
     shell:
-        "treefit score {input.trees:q} --config {input.settings:q} {params:q} -o {output:q}"
+        "treefit score {input.trees:q} --config {input.settings:q} {params.files:q} -o {output:q}"
         " --threads {threads} 2> {log:q}"
 
 
@@ -57,9 +57,9 @@ rule compare:
         mem_mb=COMPARE.megabytes,
         runtime=COMPARE.minutes,
     params:
-        COMPARE.value(lambda s: [f"--label={label}" for label in s.trees]),
+        labels=COMPARE.value(lambda s: [f"--label={label}" for label in s.trees]),
     shell:
-        "treefit compare {input.trees:q} {params:q} --config {input.settings:q} -o {output:q}"
+        "treefit compare {input.trees:q} {params.labels:q} --config {input.settings:q} -o {output:q}"
         " --threads {threads} 2> {log:q}"
 
 

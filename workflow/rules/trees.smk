@@ -23,7 +23,7 @@ rule fit:
         join=FIT.files(ROOT_SHARES),
         settings=FIT.settings,
     output:
-        own=PLAN.path("trees/{method}.nwk"),
+        unpolished=PLAN.path("trees/{method}.nwk"),
         tree=PLAN.path("trees/{method}.polished.nwk"),
         summary=PLAN.path("work/fit.{method}.json"),
     log:
@@ -38,11 +38,11 @@ rule fit:
         runtime=FIT.minutes,
     params:
         files=flags("distances", "join"),
-        own=lambda wildcards, output: ["--unpolished", output.own] if "own" in output.keys() else [],
+        unpolished=output_flags("unpolished"),
         interrupted=PLAN.path("fit.{method}.interrupted.nwk"),
     shell:
         "treefit fit --method {wildcards.method} --config {input.settings:q} {params.files:q}"
-        " -o {output.tree:q} {params.own:q} --summary {output.summary:q}"
+        " -o {output.tree:q} {params.unpolished:q} --summary {output.summary:q}"
         " --interrupted {params.interrupted:q} --or-skip --no-diagnostics"
         " --threads {threads} 2> {log:q}"
 
@@ -189,9 +189,9 @@ rule bound:
         mem_mb=BOUND.megabytes,
         runtime=BOUND.minutes,
     params:
-        lambda wildcards, output: [word for path in output[1:] for word in ("--certificate", path)],
+        files=output_flags("certificate"),
     shell:
-        "treefit bound {input.matrix:q} --config {input.settings:q} -o {output.summary:q} {params:q}"
+        "treefit bound {input.matrix:q} --config {input.settings:q} -o {output.summary:q} {params.files:q}"
         " --threads {threads} 2> {log:q}"
 
 
