@@ -16,6 +16,7 @@ _HOMES = {
     "cluster_taxa": "api.clustering",
     "consensus_tree": "api.consensus",
     "distance_matrix": "api.data",
+    "draw_tree": "api.plotting",
     "estimate_phylogeny": "api.phylogeny",
     "fit_points": "api.streaming",
     "fit_tree": "api.fitting",

@@ -39,7 +39,9 @@ def engine_options(function: Any) -> Any:
 @config_option
 @engine_options
 @flags([s for s in SETTINGS.values() if s.scope != "command" and s.name != "input"], True)
-@click.option("--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A setting, as in the config.")
+@click.option(
+    "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A setting, as in the config."
+)
 def command(
     inputs: tuple[Path, ...],
     output: Path,

@@ -9,7 +9,9 @@ from treefit.cli.options import PATH, file_option
 
 @click.command("summarize")
 @click.argument("folder", type=PATH)
-@file_option("--plan", required=True, help="The run's config and samples, as the workflow lists them.")
+@file_option(
+    "--plan", required=True, help="The run's config and samples, as the workflow lists them."
+)
 def command(folder: Path, plan: Path) -> None:
     """Write a run's report, scores and manifest from its samples'."""
     from treefit.pipeline.folder import read_record

@@ -59,6 +59,7 @@ class Dataset:
         entries: dict[str, Any] = {"excluded": self.quality.excluded}
         if self.sites:
             entries |= {"model": self.sites.model, "gamma_shape": self.sites.gamma_shape}
+            entries |= {"model_table": self.sites.model_table} if self.sites.model_table else {}
         return entries
 
 

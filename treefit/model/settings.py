@@ -115,7 +115,8 @@ class Settings:
         "What a matrix holds: distances, similarities out of 1, or percent identities.",
         "from its heading")
     alphabet: Literal["dna", "protein", "standard"] | None = _setting(
-        None, "reading", "What the sequences are. standard is 0/1 characters.", "recognised from the content")
+        None, "reading", "What the sequences are. standard is 0/1 characters.",
+        "recognised from the content")
     model: str | None = _setting(
         None, "reading",
         "The substitution model: auto chooses one by BIC. Or p or snps; for DNA jc69, f81, k80, "
@@ -239,7 +240,7 @@ class Settings:
     previous: File | None = _setting(
         None, "outbreak", "An earlier table of clusters, whose names are kept.")
     dates: str | None = _setting(
-        None, "outbreak", "The metadata's column of sampling dates, by which the phylogeny is dated.")
+        None, "outbreak", "The metadata's column of sampling dates, which date the phylogeny.")
 
     reference: File | None = _setting(
         None, "report", "A tree to compare every method's with.")

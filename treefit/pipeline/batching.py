@@ -74,7 +74,10 @@ class Batch:
         return str(path)
 
     def threads(self, wildcards: Wildcards) -> int:
-        need, unit = self.chains[wildcards["sample"]].need, self.wiring.plan.unit(wildcards["sample"])
+        need, unit = (
+            self.chains[wildcards["sample"]].need,
+            self.wiring.plan.unit(wildcards["sample"]),
+        )
         most = unit.settings.threads if unit else None
         return min(need.threads(most or 1), 1 + int(need.seconds // SECONDS_A_THREAD))
 
@@ -92,7 +95,9 @@ def batches(wiring: Wiring) -> list[Batch]:
     if not wiring.workflow.is_main_process:
         jobs = ((job.rulename, job.wildcards_dict) for job in asked.target_jobs or ())
         own = ((name[name.index(RULE) :], w["sample"]) for name, w in jobs if RULE in name)
-        return [Batch(wiring, name, {sample: _chain(wiring, rules, sample)}) for name, sample in own]
+        return [
+            Batch(wiring, name, {sample: _chain(wiring, rules, sample)}) for name, sample in own
+        ]
     named = [*asked.targets, *asked.forcerun, *asked.until, *asked.omit_from] if asked else []
     whole = all(re.fullmatch(rf"(\w+_)?(all|default|{RULE}(_\d+)?)", str(name)) for name in named)
     settings = plan.settings
@@ -105,7 +110,9 @@ def batches(wiring: Wiring) -> list[Batch]:
             if chain.need.seconds <= 60 * settings.job_minutes:
                 alike.setdefault(tuple(chain.outputs.values()), {})[unit.name] = chain
     names = [RULE, *(f"{RULE}_{number}" for number in range(2, len(alike) + 1))]
-    return [Batch(wiring, name, chains) for name, chains in zip(names, alike.values(), strict=False)]
+    return [
+        Batch(wiring, name, chains) for name, chains in zip(names, alike.values(), strict=False)
+    ]
 
 
 def _chain(wiring: Wiring, rules: list[Any], sample: str) -> Chain:
@@ -139,7 +146,9 @@ class _Job:
         command = rule.shellcmd.partition(_ENDING)[0]
         chain.commands.append(expanded(command, wildcards=SimpleNamespace(**wildcards), **names))
         kept = wildcards | {"sample": "{sample}"}
-        chain.outputs |= {str(p): str(q).format_map(kept) for p, q in zip(output, rule.output, strict=True)}
+        chain.outputs |= {
+            str(p): str(q).format_map(kept) for p, q in zip(output, rule.output, strict=True)
+        }
         step, own = wiring.jobs[self.input.settings]
         chain.needs.append(step.needs(own))
         chain.rules.append(rule.name)

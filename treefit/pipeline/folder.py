@@ -35,7 +35,9 @@ def read_record(path: Path) -> Record:
     if not (isinstance(record, dict) and isinstance(record.get("version"), int)):
         raise InputError(f"{path}: is damaged, or was not written by treefit")
     if record["version"] > VERSION:
-        raise InputError(f"{path}: is in version {record['version']} of the format; upgrade treefit")
+        raise InputError(
+            f"{path}: is in version {record['version']} of the format; upgrade treefit"
+        )
     return record
 
 

@@ -32,4 +32,6 @@ def check_names(names: Sequence[str], settings: Settings) -> None:
         if not settings.metadata:
             raise InputError(f"{key} needs a table: set `metadata`")
         if column.casefold() not in map(str.casefold, columns):
-            raise InputError(f"{key}: the metadata has no column {column!r}, only {listing(columns)}")
+            raise InputError(
+                f"{key}: the metadata has no column {column!r}, only {listing(columns)}"
+            )

@@ -49,7 +49,12 @@ class _Results:
         tree, summary = self._tree("combined.nwk", "work/combined.json")
         members, notes = self.plan["members"], summary["notes"]
         return Sample(
-            self.name, members, phylogeny=tree, phylogeny_summary=summary, notes=notes, files=self.files
+            self.name,
+            members,
+            phylogeny=tree,
+            phylogeny_summary=summary,
+            notes=notes,
+            files=self.files,
         )
 
     def sample(self) -> Sample:

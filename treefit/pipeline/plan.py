@@ -20,7 +20,15 @@ from treefit.pipeline.names import NAMING, check_names
 from treefit.pipeline.samples import folder_names, sample_rows
 from treefit.pipeline.units import Group, Refused, Sample, Unit
 from treefit.runtime.errors import InputError
-from treefit.stages.config import OUTPUT, SAMPLES, Config, as_config, as_settings, checked, named_files
+from treefit.stages.config import (
+    OUTPUT,
+    SAMPLES,
+    Config,
+    as_config,
+    as_settings,
+    checked,
+    named_files,
+)
 
 log = logging.getLogger(__name__)
 
@@ -168,10 +176,14 @@ class Plan:
         files = {file for u in self.units for file in named_files(u.settings.changed())}
         for file in sorted(files | ({self._sheet} if isinstance(self._sheet, str) else set())):
             real = Path(file).resolve()
-            if results & {real, *real.parents} or any(real == self.root.resolve() / n for n in self.names):
+            if results & {real, *real.parents} or any(
+                real == self.root.resolve() / n for n in self.names
+            ):
                 raise InputError(f"{file}: is where results would go; choose another folder")
 
 
 def warn_of_dropped(plan: Plan, owned: Ownership) -> None:
     if dropped := plan.dropped(owned):
-        log.warning(f"treefit: left from an earlier run, and no part of this one: {listing(dropped)}")
+        log.warning(
+            f"treefit: left from an earlier run, and no part of this one: {listing(dropped)}"
+        )

@@ -29,7 +29,9 @@ def reproduce(
     places = _find_inputs(old, inputs)
     with TemporaryDirectory(prefix="treefit-") as scratch:
         again = output or Path(scratch)
-        launch.run(migrated(_relocated(old["config"], places), old["version"]), again, cores, profile)
+        launch.run(
+            migrated(_relocated(old["config"], places), old["version"]), again, cores, profile
+        )
         if not (again / MANIFEST).exists():
             return False, [*_changed_inputs(old, places), "not reproduced: no sample finished"]
         new = read_record(again / MANIFEST)

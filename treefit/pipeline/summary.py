@@ -8,7 +8,15 @@ from treefit.formats.output import write_text
 from treefit.formats.tables import write_table
 from treefit.pipeline.environment import code_version, software
 from treefit.pipeline.files import checksum
-from treefit.pipeline.folder import MANIFEST, REPORT, SCORES, SECTION, Record, read_record, write_record
+from treefit.pipeline.folder import (
+    MANIFEST,
+    REPORT,
+    SCORES,
+    SECTION,
+    Record,
+    read_record,
+    write_record,
+)
 
 COLUMNS = (
     *("sample", "method", "shape", "polish", "norm", "weights", "error", "lower_bound", "gap"),

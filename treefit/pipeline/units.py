@@ -158,7 +158,9 @@ class Sample(Unit):
 
     @property
     def certified(self) -> bool:
-        return self.choice.bound and self.choice.shape == "tree" and self.taxa <= MOST_TAXA_CERTIFIED
+        return (
+            self.choice.bound and self.choice.shape == "tree" and self.taxa <= MOST_TAXA_CERTIFIED
+        )
 
     @property
     def scored(self) -> bool:
@@ -189,8 +191,14 @@ class Sample(Unit):
     def bounding(self) -> Config:
         return self.values("problem", "work") | {"shape": self.choice.shape}
 
+    @property
+    def scored_trees(self) -> list[str]:
+        """The phylogeny's comes first, since the model is estimated on the first."""
+        return list(dict.fromkeys([self.estimate[0], *self.trees.values()]))
+
     def scoring(self) -> Config:
-        return self.data() | {"methods": list(self.choice.methods)}
+        chosen = {"methods": list(self.choice.methods), "phylogeny": self.choice.phylogeny.method}
+        return self.data() | chosen
 
     def comparing(self) -> Config:
         return self.values("reference") | {"methods": list(self.choice.methods)}
@@ -206,7 +214,11 @@ class Sample(Unit):
         return costs.page(self.size, self.choice.matrix, self.settings)
 
     def score_need(self) -> Need:
-        each = costs.need(costs.CHECK, self.taxa, threaded=True) if self.choice.matrix else self.check_need()
+        each = (
+            costs.need(costs.CHECK, self.taxa, threaded=True)
+            if self.choice.matrix
+            else self.check_need()
+        )
         return each.times(len(self.trees)).then(self.check_need().times(0))
 
     def page_plan(self) -> Record:

@@ -136,7 +136,9 @@ class Step:
         if not (unit := self._unit(wildcards)):
             return NOT_PLANNED
         values, facts = self._call(self.values, wildcards), self.wiring.plan.facts
-        name = digest(values, facts.checksums(values.get("settings", values)), self.parts(wildcards))
+        name = digest(
+            values, facts.checksums(values.get("settings", values)), self.parts(wildcards)
+        )
         job = self.job.removesuffix(".{part}").format_map(wildcards)
         path = self.wiring.stored(values, unit.name, job, name)
         self.wiring.jobs[path] = self, wildcards

@@ -12,7 +12,7 @@ rule score:
     input:
         given=SCORE.given,
         distances=SCORE.matrix,
-        trees=SCORE.files(lambda s: s.trees.values()),
+        trees=SCORE.files(lambda s: s.scored_trees),
         settings=SCORE.settings,
     output:
         PLAN.path("work/scores.json"),
