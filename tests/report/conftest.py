@@ -33,7 +33,7 @@ def sample():
         phylogeny_summary={
             "method": "robust",
             "model": "jc69",
-            "support": "bootstrap",
+            "support": "felsenstein",
             "replicates": 3,
         },
         qc=[

@@ -47,9 +47,9 @@ def test_figures_are_files_with_the_same_bytes_each_time(sample, tmp_path):
 @pytest.mark.parametrize(
     ("support", "sentence"),
     [
-        ("bootstrap", "3 of its 3 inner branches are well supported (bootstrap support of 70%"),
-        ("SH-aLRT", "1 of its 3 inner branches is well supported (SH-aLRT support of 80%"),
-        ("transfer bootstrap", "(transfer bootstrap support of 70%"),
+        ("felsenstein", "3 of its 3 inner branches are well supported (bootstrap support of 70%"),
+        ("sh-alrt", "1 of its 3 inner branches is well supported (SH-aLRT support of 80%"),
+        ("transfer", "(transfer bootstrap support of 70%"),
     ],
 )
 def test_the_answer_names_the_tree_to_publish_and_its_measure(support, sentence):
@@ -67,14 +67,14 @@ def test_a_bound_is_rounded_down_and_a_gap_up():
 
 
 def test_the_methods_say_what_was_done_and_list_what_they_cite():
-    summary = {"method": "nj", "model": "k80", "gamma_shape": 0.5, "support": "bootstrap"}
+    summary = {"method": "nj", "model": "k80", "gamma_shape": 0.5, "support": "felsenstein"}
     checks = {"taxa": 6, "sites": 1200, "variable_sites": 80, "alphabet": "dna"}
     sample = Sample(
         "x",
         phylogeny=SIX,
         phylogeny_summary=summary | {"replicates": 100, "outgroup": ["a", "b"]},
         checks=checks,
-        aligned={"version": "3.5"},
+        aligned={"aligner": "kalign", "version": "3.5"},
     )
     paragraph, _, listed = text_of(sample).rpartition("Methods")[2].partition("References")
     for fact in "6 DNA sequences and 1,200 sites", "outgroup a and b", "100 replicates", "kalign":
@@ -87,7 +87,7 @@ def test_the_methods_say_what_was_done_and_list_what_they_cite():
 
 def test_every_method_model_and_measure_has_its_reference():
     described = [*map(words.method, METHODS), *map(words.model, MODELS)]
-    measures = ("SH-aLRT", "bootstrap", "transfer", "gene concordance")
+    measures = ("sh-alrt", "felsenstein", "transfer", "gene concordance factor")
     described += [words.measure({"support": name}) for name in measures]
     assert not [one.title for one in described if one.title.endswith(" method")]
     for citation in {one.citation for one in described if one.citation[-1:].isdigit()}:

@@ -6,14 +6,15 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
-from treefit.model.dates import read_dates
+from treefit.report.columns import MEASURING, NAMING, decimal_years, says
 from treefit.report.sample import Metadata
 from treefit.runtime.errors import InputError
 
 BLUE, ORANGE, GREEN, VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
-INK, GREY, PALE = "#222222", "#999999", "#bbbbbb"
+INK, GREY, PALE, FAINT = "#222222", "#999999", "#aaaaaa", "#e2e2e2"
 #: Okabe and Ito's seven colours, which colour-blind readers can tell apart. Each later one is the
 #: furthest in Oklab from those before it, and each later seven take another shape as well.
 # fmt: off
@@ -34,15 +35,12 @@ _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d{1,2})?")
 _YEAR = re.compile(r"(1[6-9]|20)\d\d([01]\d[0-3]\d)?")
 #: No value, among numbers or dates. Among words, NA may be North America.
 _BLANK = re.compile(r"#?n/?a|nan|null|none|nd|unknown|missing|not .*|[-?.]+", re.IGNORECASE)
-#: Words of a heading that make its numbers names, and that make its whole numbers amounts.
-_NAMING = re.compile(
-    r"single|fitted|clusters?|outbreak|st|cc|(cg|wg)?(ml)?st|hc|(sub)?(lineage|clade|type)|"
-    r"(geno|sero)(type|group)|group|id|code|address|ward|batch|run"
-)
-_MEASURING = re.compile(
-    r"age|years?|months?|weeks?|days?|count|length|size|depth|coverage|reads|ct|mic|score|"
-    r"weight|height|distance|percent|latitude|longitude|elevation|altitude|temperature"
-)
+#: The columns of clusters.tsv, or the report's own, and their value for an isolate in no cluster.
+_CLUSTERS = re.compile(r"(single|fitted)_[\d.e-]+|cluster at .*")
+NO_CLUSTER = "in no cluster"
+_SINGLETON = re.compile(rf"S\d+|{NO_CLUSTER}")
+#: The other columns of clusters.tsv, which group nothing.
+_BOOKKEEPING = "address", "last_number"
 
 
 @dataclass(frozen=True)
@@ -69,9 +67,19 @@ class Coloring:
         """The number of each tip's mark."""
         return [self.mark_of[code] if code >= 0 else -1 for code in self.codes]
 
-    @property
+    def of(self, tips: Sequence[int]) -> "Coloring":
+        """The same marks on some of the tips, less those that none of them bears."""
+        codes = [self.codes[tip] for tip in tips]
+        kept = sorted({self.mark_of[code] for code in codes if code >= 0} - {-1})
+        number = {old: new for new, old in enumerate(kept)}
+        mark_of = [number.get(old, -1) for old in self.mark_of]
+        return Coloring(self.column, self.values, codes, [self.marks[at] for at in kept], mark_of)
+
+    @cached_property
     def informative(self) -> bool:
         """Whether its colours group the tips, and are enough for most of them."""
+        if self.column in _BOOKKEEPING or _CLUSTERS.fullmatch(self.column):
+            return self.column not in _BOOKKEEPING and len(self.marks) > 1
         marks = Counter(self.tip_marks)
         colored = sum(n for at, n in marks.items() if at >= 0 and self.marks[at].color != PALE)
         return 1 < len(self.marks) < colored and 2 * colored >= len(self.codes) - marks[-1]
@@ -83,7 +91,8 @@ def colorings(metadata: Metadata, names: Sequence[str], first: str | None = None
         raise InputError(f"the metadata has no column {first!r}; it has {', '.join(metadata)}")
 
     def rank(one: Coloring) -> tuple[bool, bool, bool]:
-        return one.column != first, not one.informative, len(one.values) > len(one.marks)
+        merged = len(one.values) > len(one.marks) and not _CLUSTERS.fullmatch(one.column)
+        return one.column != first, not one.informative, merged
 
     return sorted((coloring(column, metadata[column], names) for column in metadata), key=rank)
 
@@ -92,12 +101,15 @@ def coloring(column: str, of_taxon: Mapping[str, str], names: Sequence[str]) -> 
     """Ranges for many dates or amounts, and otherwise a colour for each value."""
     counts = Counter(value for name in names if (value := of_taxon.get(name)))
     present = [value for value in counts if not _BLANK.fullmatch(value)]
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column).lower())
-    dates, numbers = _dates(present), _numbers(present)
+    dates, numbers = decimal_years(present), _numbers(present)
     rank = max(numbers, dates, key=len)
-    if not rank or len(rank) < _MOSTLY * len(present):
+    if _CLUSTERS.fullmatch(column):
+        alone = [value for value in present if _SINGLETON.fullmatch(value)]
+        groups = _categories(counts, sorted(set(present) - set(alone), key=_natural))
+        groups |= {Mark(NO_CLUSTER, FAINT): alone} if alone else {}
+    elif not rank or len(rank) < _MOSTLY * len(present):
         groups = _categories(counts, sorted(counts, key=_natural))
-    elif len(rank) > len(RAMP) + 1 and _is_scale(words, rank, numbers, counts.total()):
+    elif len(rank) > len(RAMP) + 1 and _is_scale(column, rank, numbers, counts.total()):
         groups = _ranges(rank, rounded=rank is numbers)
         groups |= _others([value for value in present if value not in rank])
     else:
@@ -112,23 +124,11 @@ def _numbers(values: Sequence[str]) -> dict[str, float]:
     return {value: float(value.replace(",", ".")) for value in values if _NUMBER.fullmatch(value)}
 
 
-def _dates(values: Sequence[str]) -> dict[str, float]:
-    """In decimal years. None are if a value with a year in it is no date, or is ambiguous."""
-    dated = [value for value in values if re.search(r"\d{4}", value)]
-    try:
-        years = read_dates(dated).middle.tolist()
-    except InputError:
-        return {}
-    return {value: year for value, year in zip(dated, years, strict=True) if not math.isnan(year)}
-
-
-def _is_scale(
-    heading: Sequence[str], rank: Collection[str], numbers: Collection[str], tips: int
-) -> bool:
+def _is_scale(column: str, rank: Collection[str], numbers: Collection[str], tips: int) -> bool:
     """Whether near values mean alike. Whole numbers are names unless something says otherwise."""
-    if len(rank) > len(numbers) or any(map(_MEASURING.fullmatch, heading)):
+    if len(rank) > len(numbers) or says(column, MEASURING):
         return True
-    if any(map(_NAMING.fullmatch, heading)):
+    if says(column, NAMING):
         return False
     whole = all(map(str.isdecimal, numbers))
     return not whole or all(map(_YEAR.fullmatch, numbers)) or len(numbers) > _MOSTLY * tips

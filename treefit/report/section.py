@@ -20,9 +20,9 @@ from treefit.report.viewer import caption, viewer_data
 
 #: In the order of the page. Part NAME is `parts/NAME.py`, whose `build(view)` gives a `Part` or
 #: None, and `templates/parts/NAME.html`.
-PARTS = "phylogeny", "quality", "fit", "methods"
+PARTS = "phylogeny", "concatenated", "clusters", "quality", "fit", "methods"
 #: The figures that are results. The page holds their files, where of the others it has a picture.
-_RESULTS = "phylogeny", "concatenated", "dated", "root-to-tip", "spanning-tree"
+_RESULTS = "phylogeny", "concatenated", "dated", "root-to-tip", "spanning-tree", "clusters"
 FIGURES = *_RESULTS, "errors", "residuals", "fitted", "agreement", "tanglegram"
 _KINDS = "svg", "pdf"
 
@@ -46,7 +46,7 @@ def render_section(sample: Sample, figures: Path | None = None) -> Section:
         "words": words,
         # Several sections share a page, so each has its own anchors.
         "prefix": "s" + hashlib.sha256(sample.name.encode()).hexdigest()[:8],
-        "tips": view.number,
+        "tips": view.tips,
         "viewer": viewer_data(view, trees) if trees else None,
         "colored": view.coloring_of(()) is not None,
         "images": {name: _image(rendered[f"figures/{name}.svg"]) for name in drawn | others},

@@ -65,7 +65,8 @@ def draw_tree(
     if coloring and legend:
         legend.draw(figure, _LEFT)
         at_tips = offset_copy(axes.transData, figure, 4 if labels else 0, 0, "points")
-        draw_marks(axes, coloring, np.c_[x, y], min(4.5, max(1.5, 0.6 * row)), at_tips)
+        if tree.taxa <= MOST_LABELS:
+            draw_marks(axes, coloring, np.c_[x, y], min(4.5, max(1.5, 0.6 * row)), at_tips)
         if not labels:
             _strip(axes, coloring, y, width * (1 + np.array([6, 6 + _STRIP]) / across))
     level = tree.taxa - 0.5 + 14 / row

@@ -1,14 +1,14 @@
 """What the parts of a section are given, and what each gives back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from treefit.model.tree import Tree
-from treefit.report.colors import Coloring, colorings
+from treefit.report.colors import NO_CLUSTER, Coloring, colorings
 from treefit.report.coordinates import for_display
 from treefit.report.sample import Sample
 from treefit.report.words import Measure, measure
@@ -58,20 +58,35 @@ class View:
         self.best = next(iter(sample.ranked), None)
         self.best_tree = self.best.tree if self.best else None
         trees = sample.phylogeny, sample.concatenated, sample.dated, self.best_tree
-        #: The taxa of all trees.
-        self.names = list(dict.fromkeys(name for tree in trees if tree for name in tree.names))
+        names = [name for tree in trees if tree for name in tree.names]
+        #: The taxa that the viewer can show.
+        self.tips = set(names)
+        names += (name for edge in sample.clusters.get("spanning_tree", ()) for name in edge[:2])
+        self.names = list(dict.fromkeys(names))
         self.number = {name: at for at, name in enumerate(self.names)}
 
     @cached_property
     def colorings(self) -> list[Coloring]:
-        """Of `names`. The first colours the figures."""
-        if not (self.names and self.sample.metadata):
-            return []
-        return colorings(self.sample.metadata, self.names, self.sample.color_by)
+        """Of `names`, by each threshold's clusters and each column of the metadata."""
+        sample, summary = self.sample, self.sample.clusters
+        headings = {t: cluster_column(t, summary["unit"]) for t in summary.get("thresholds", ())}
+        clusters = {heading: dict.fromkeys(self.names, NO_CLUSTER) for heading in headings.values()}
+        for one in summary.get("clusters", ()):
+            clusters[headings[one["threshold"]]] |= dict.fromkeys(one["members"], one["name"])
+        as_in_file = {f"single_{threshold:g}": heading for threshold, heading in headings.items()}
+        first = sample.color_by
+        if first is not None and first not in sample.metadata:
+            first = as_in_file.get(first, first)
+        table = {**clusters, **sample.metadata}
+        return colorings(table, self.names, first) if self.names and table else []
 
-    def coloring_of(self, names: Sequence[str]) -> Coloring | None:
-        """The figures' colouring of these taxa. A column that groups nothing must be asked for."""
-        first = next(iter(self.colorings), None)
-        if first is None or not (first.informative or self.sample.color_by):
+    def coloring_of(self, names: Sequence[str], column: str | None = None) -> Coloring | None:
+        """These taxa by a column. By default it is the first, if that groups them or was chosen."""
+        found = next((one for one in self.colorings if column in (None, one.column)), None)
+        if found is None or not (column or found.informative or self.sample.color_by):
             return None
-        return replace(first, codes=[first.codes[self.number[name]] for name in names])
+        return found.of([self.number[name] for name in names])
+
+
+def cluster_column(threshold: float, unit: str) -> str:
+    return f"cluster at {threshold:g} {unit}".strip()

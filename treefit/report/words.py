@@ -68,7 +68,7 @@ _MEASURES = {
         "of taxa that would have to move.",
         "Lemoine et al. 2018",
     ),
-    "bootstrap": Measure(
+    "felsenstein": Measure(
         "bootstrap support",
         70,
         "It says how often the branch is found again when the sites are resampled.",
@@ -80,7 +80,7 @@ _MEASURES = {
         "It is the share of the loci that have the branch, among those with the taxa to decide it.",
         "Minh, Hahn and Lanfear 2020",
     ),
-    "trees": Measure(
+    "percentage of": Measure(
         "share of the trees", 50, "It is the share of the trees that have the branch."
     ),
 }
@@ -99,7 +99,7 @@ def measure(summary: Summary) -> Measure:
     """The measure on the branches of the tree that a summary describes."""
     name = str(summary.get("support") or "")
     found = (known for word, known in _MEASURES.items() if word in name.lower())
-    return next(found, Measure(name or "support", _MEASURES["bootstrap"].enough, ""))
+    return next(found, Measure(name or "support", _MEASURES["felsenstein"].enough, ""))
 
 
 def supported(tree: Tree, enough: float) -> tuple[int | None, int]:

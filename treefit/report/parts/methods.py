@@ -20,7 +20,7 @@ _LIBRARIES = ("Biopython", "DendroPy", "NumPy", "SciPy", "Numba", "highspy", "Ma
 def build(view: View) -> Part:
     sample = view.sample
     paragraphs = {
-        "history": " ".join([*_input(sample), *_history(sample)]),
+        "history": " ".join([*_input(sample), *_history(sample), *_clusters(sample.clusters)]),
         "fit": " ".join(_fit(sample)),
     }
     references = cited_in(" ".join(paragraphs.values()))
@@ -37,7 +37,7 @@ def build(view: View) -> Part:
 
 def _input(sample: Sample) -> Iterator[str]:
     checks = sample.checks
-    if sample.aligned:
+    if sample.aligned.get("aligner"):
         yield f"Sequences were aligned with kalign {sample.aligned['version']} (Lassmann 2020)."
     taxa = len(sample.qc) or checks.get("taxa")
     if checks.get("sites"):
@@ -61,6 +61,18 @@ def _history(sample: Sample) -> Iterator[str]:
     if sample.members:
         subject += f" of the trees of {len(sample.members):,} loci"
     yield from _estimate(subject, sample.phylogeny, sample.phylogeny_summary)
+    if sample.concatenated:
+        yield "The loci were also concatenated, with gaps for missing taxa."
+        yield from _estimate("Their tree", sample.concatenated, sample.concatenated_summary)
+
+
+def _clusters(summary: Summary) -> Iterator[str]:
+    if summary:
+        thresholds = words.joined([f"{threshold:g}" for threshold in summary["thresholds"]])
+        yield (
+            f"Isolates were clustered by single linkage at {thresholds} {summary['unit']}".strip()
+            + "."
+        )
 
 
 def _estimate(subject: str, tree: Tree, summary: Summary) -> Iterator[str]:
@@ -92,9 +104,9 @@ def _model(summary: Summary) -> Iterator[str]:
         else ""
     )
     choice = ""
-    if summary.get("models"):
+    if summary.get("model_table"):
         choice = (
-            f", chosen among {len(summary['models'])} models by the Bayesian information "
+            f", chosen among {len(summary['model_table'])} models by the Bayesian information "
             "criterion (Schwarz 1978)"
         )
     yield f"The substitution model was {model.cited}{rates}{choice}."

@@ -19,7 +19,7 @@ def build(view: View) -> Part | None:
     source = f" from {words.joined(list(sample.members))}" if sample.members else ""
     part = Part(
         name.capitalize(),
-        {"facts": facts(tree, summary, sample.unit), "models": summary.get("models")},
+        {"facts": facts(tree, summary, sample.unit), "models": summary.get("model_table")},
         answer=[
             f"The {name} is the tree to publish. It relates {tree.taxa:,} taxa, and was estimated"
             f"{source} by {how(summary)}. {about_support(good, branches, measure)}"
@@ -83,7 +83,7 @@ def facts(tree: Tree, summary: Summary, unit: str) -> dict[str, str]:
     found = {}
     if "method" in summary:
         method = words.method(summary["method"]).title
-        found["Method"] = f"{method[0].upper()}{method[1:]}. {summary.get('why', '')}"
+        found["Method"] = f"{method[0].upper()}{method[1:]}."
     if summary.get("model"):
         shape = summary.get("gamma_shape")
         found["Model"] = model_name(summary) + (f" (shape {shape:.3g})" if shape else "")

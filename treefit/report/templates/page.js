@@ -32,12 +32,13 @@ async function show() {
 document.addEventListener("click", async (event) => {
   const link = event.target.closest("a");
   if (!link) return;
-  const { taxon, tree, copy, file, packed, picture } = link.dataset;
+  const { taxon, column, tree, copy, file, packed, picture } = link.dataset;
   const viewer = link.closest("section")?.querySelector(".viewer")?.tree;
   if (picture) link.href = link.closest("figure").querySelector("img").src;
-  if (![taxon, tree, copy, file, packed].some(Boolean)) return;
+  if (![taxon, column, tree, copy, file, packed].some(Boolean)) return;
   event.preventDefault();
   if (taxon) viewer?.reveal(taxon);
+  if (column) viewer.revealAll(column, link.textContent);
   if (tree) {
     viewer.open(viewer.data.trees.findIndex(({ title }) => title === tree));
     viewer.root.scrollIntoView();

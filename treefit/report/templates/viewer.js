@@ -236,6 +236,19 @@ class TreeViewer {
     this.visit(0);
   }
 
+  // Colour by a column, and zoom to the smallest clade that holds the tips with a value.
+  revealAll(name, value) {
+    const index = this.data.columns.findIndex((column) => column.name === name);
+    this.part("color").value = index;
+    this.recolor();
+    this.open(this.part("tree").selectedIndex);
+    this.find((tip) => this.value(this.data.columns[index], tip) === value);
+    let clade = this.matches[0];
+    while (clade !== undefined && !this.layout.holds(clade, this.matches.at(-1))) clade = this.layout.parent[clade];
+    this.enter(clade ?? this.layout.root);
+    this.root.scrollIntoView();
+  }
+
   // Scale the rows and the branches. The tip at the height `y` stays in view.
   zoom(taller, wider, y = this.height() / 2) {
     const { rows } = this.layout, before = new Drawing(this);

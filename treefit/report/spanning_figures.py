@@ -1,0 +1,180 @@
+"""Minimum spanning trees, of all isolates and within clusters. Identical isolates share a circle."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Wedge
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from treefit.model.arrays import Floats
+from treefit.report.canvas import frame, label, text_width
+from treefit.report.colors import GREY, INK, PALE, Coloring
+from treefit.report.legend import Legend
+from treefit.report.spanning_layout import Places, lay_out
+from treefit.report.tree_figures import PAGE_WIDTH
+
+#: Two isolates and their distance.
+Edge = tuple[str, str, float]
+
+#: Up to so many circles, edges bear their distances, and circles the name of an isolate.
+_MOST_LABELLED = 60
+_COLUMNS, _PANEL, _TALLEST, _MARGIN, _RADIUS = 2, 190, 400, 16, 4.5
+_SMALL: dict[str, Any] = {"size": 6, "ha": "center", "va": "center"}
+_BACKING = {"color": "white", "alpha": 0.8, "pad": 0, "linewidth": 0}
+
+
+@dataclass(frozen=True)
+class Style:
+    """What the drawings of one sample share."""
+
+    #: Longer edges are dotted.
+    threshold: float
+    #: Of `names`.
+    coloring: Coloring | None
+    names: Sequence[str]
+    #: The isolates whose circles get a ring.
+    new: Collection[str]
+
+
+def draw_spanning_tree(edges: Sequence[Edge], style: Style, titles: Mapping[str, str]) -> Figure:
+    """All isolates. `titles` has a text to write beside some of them."""
+    figure, axes = _sheet(_TALLEST, style)
+    places = _draw(axes, style.names, edges, style, 0j, complex(PAGE_WIDTH, _TALLEST))
+    for name, title in titles.items():
+        look = {"size": 7, "weight": "bold", "bbox": _BACKING}
+        axes.text(places[name].real + 6, places[name].imag + 4, label(title, 20), look)
+    return figure
+
+
+def draw_clusters(
+    clusters: Mapping[str, Sequence[str]], edges: Sequence[Edge], style: Style
+) -> Figure:
+    """A panel for each titled list of isolates that the edges join."""
+    rows, width = math.ceil(len(clusters) / _COLUMNS), PAGE_WIDTH / min(_COLUMNS, len(clusters))
+    height = max(_PANEL, 0.6 * width)
+    figure, axes = _sheet(rows * height, style)
+    for at, (title, members) in enumerate(clusters.items()):
+        corner = complex(at % _COLUMNS * width, (rows - 1 - at // _COLUMNS) * height)
+        inside = set(members)
+        own = [edge for edge in edges if edge[0] in inside and edge[1] in inside]
+        _draw(axes, members, own, style, corner, complex(width, height - 12))
+        axes.text(corner.real + 4, corner.imag + height - 10, label(title, 36), weight="bold")
+    return figure
+
+
+def _sheet(height: float, style: Style) -> tuple[Figure, Axes]:
+    """Axes in points, under the legend."""
+    legend = style.coloring and Legend(style.coloring, PAGE_WIDTH)
+    figure, axes = frame(PAGE_WIDTH, height, 4, 4, 6 + (legend.height if legend else 0), 4)
+    axes.set(xlim=(0, PAGE_WIDTH), ylim=(0, height))
+    axes.set_axis_off()
+    if legend:
+        legend.draw(figure, 8)
+    return figure, axes
+
+
+def _draw(
+    axes: Axes,
+    names: Sequence[str],
+    edges: Sequence[Edge],
+    style: Style,
+    corner: complex,
+    size: complex,
+) -> dict[str, complex]:
+    """Draw within a box, and give each isolate's place."""
+    number = {name: at for at, name in enumerate(names)}
+    pairs = np.array([(number[a], number[b]) for a, b, _ in edges], int).reshape(-1, 2)
+    distances = np.array([distance for _, _, distance in edges], float)
+    same = pairs[distances == 0]
+    graph = coo_array((np.ones(len(same)), tuple(same.T)), shape=(len(names),) * 2)
+    circles, circle = connected_components(graph, directed=False)
+    ends, distances = circle[pairs[distances > 0]], distances[distances > 0]
+    radii = np.sqrt(np.bincount(circle))
+    # In radii of one isolate's circle. Long edges are shortened, or clusters would be specks.
+    gaps = 2 + 3 * np.log1p(distances / (style.threshold or distances.min(initial=np.inf)))
+    places = lay_out(circles, ends, radii[ends].sum(axis=1) + gaps)
+    places, scale = _fitted(places, radii, size - complex(4 * _MARGIN, 2 * _MARGIN))
+    places += corner + size / 2
+
+    near = distances <= style.threshold
+    for chosen, look in (near, {"color": INK}), (~near, {"color": GREY, "linestyle": ":"}):
+        line = np.c_[places[ends[chosen]], np.full(chosen.sum(), np.nan)].ravel()
+        axes.plot(line.real, line.imag, linewidth=0.6, zorder=0, **look)
+    members: list[list[str]] = [[] for _ in range(circles)]
+    for name, at in zip(names, circle, strict=True):
+        members[at].append(name)
+    radii = radii * np.clip(scale, 1, _RADIUS)
+    _circles(axes, members, places, radii, style)
+    if circles <= _MOST_LABELLED:
+        steps = np.exp(1j * np.angle(places[ends[:, 1]] - places[ends[:, 0]]))
+        middles = (places[ends].sum(axis=1) - steps * np.diff(radii[ends])[:, 0]) / 2
+        for middle, distance in zip(middles, distances, strict=True):
+            axes.text(middle.real, middle.imag, f"{distance:.4g}", _SMALL, bbox=_BACKING)
+        _names(axes, members, places, radii, middles, style.new)
+    return dict(zip(names, places[circle].tolist(), strict=True))
+
+
+def _names(
+    axes: Axes,
+    members: Sequence[Sequence[str]],
+    places: Places,
+    radii: Floats,
+    numbers: Places,
+    new: Collection[str],
+) -> None:
+    """An isolate's name beside each circle where that covers nothing, the new ones first."""
+    # Boxes, as their centres and half their sizes.
+    taken = [*zip(places, radii * (1 + 1j), strict=True), *((at, 3 + 3j) for at in numbers)]
+    firsts = [min(group, key=lambda name: name not in new) for group in members]
+    for at in sorted(range(len(members)), key=lambda at: firsts[at] not in new):
+        others = len(members[at]) - 1
+        text = label(firsts[at], 20) + (f" +{others}" if others else "")
+        half = complex(text_width([text], _SMALL["size"]) / 2, 3)
+        up, right = (radii[at] + half.imag + 2) * 1j, radii[at] + half.real + 2
+        centres, halves = np.array(taken).T
+        for spot in places[at] + np.array([-up, up, right, -right]):
+            apart, needed = centres - spot, halves + half
+            clear = (abs(apart.real) > needed.real) | (abs(apart.imag) > needed.imag)
+            if clear.all() and half.real < spot.real < PAGE_WIDTH - half.real:
+                axes.text(spot.real, spot.imag, text, _SMALL)
+                taken.append((spot, half))
+                break
+
+
+def _fitted(places: Places, radii: Floats, room: complex) -> tuple[Places, float]:
+    """The places scaled to fill a box around 0, and the scale."""
+    sides = [((part - radii).min(), (part + radii).max()) for part in (places.real, places.imag)]
+    (left, right), (low, high) = sides
+    scale = min(room.real / (right - left), room.imag / (high - low), 2 * _RADIUS)
+    return (places - complex(left + right, low + high) / 2) * scale, scale
+
+
+def _circles(
+    axes: Axes, members: Sequence[Sequence[str]], places: Places, radii: Floats, style: Style
+) -> None:
+    """A pie of its isolates' colours for each circle."""
+    color = {}
+    if coloring := style.coloring:
+        marks = zip(style.names, coloring.tip_marks, strict=True)
+        color = {name: coloring.marks[at].color if at >= 0 else "white" for name, at in marks}
+    slices, rims = [], []
+    for group, place, radius in zip(members, places, radii, strict=True):
+        centre, angle = (place.real, place.imag), 90.0
+        shares = Counter(color.get(name, PALE) for name in group)
+        for shade, count in shares.items() if len(shares) > 1 else ():
+            turn = 360 * count / len(group)
+            slices.append(Wedge(centre, radius, angle, angle + turn, facecolor=shade, linewidth=0))
+            angle += turn
+        fill = "none" if len(shares) > 1 else next(iter(shares))
+        rims.append(Circle(centre, radius, facecolor=fill, edgecolor=INK, linewidth=0.25))
+        if any(name in style.new for name in group):
+            rims.append(Circle(centre, radius + 1.8, facecolor="none", edgecolor=INK, linewidth=1))
+    axes.add_collection(PatchCollection([*slices, *rims], match_original=True), autolim=False)
