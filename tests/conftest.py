@@ -24,3 +24,14 @@ def cli():
     from treefit.cli import main
 
     return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Put text in a file, byte for byte, and give its path."""
+
+    def save(text, name="input"):
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return tmp_path / name
+
+    return save

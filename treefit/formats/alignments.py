@@ -1,18 +1,28 @@
 """Reading and writing alignments."""
 
+import logging
+from collections.abc import Iterator
 from pathlib import Path
 
-from treefit.formats.extensions import require_extension
+import numpy as np
+
+from treefit.formats.extensions import extension, require_extension
+from treefit.formats.matrices import NEXUS_EXTENSIONS
 from treefit.formats.readers import read_input
 from treefit.formats.text import blaming, create_text
-from treefit.model.alignment import Alignment, Alphabet
+from treefit.model.alignment import STATES, Alignment, Alphabet
+from treefit.model.arrays import Ints
+from treefit.model.names import distinct_names, listing, names_from_titles
+from treefit.model.newick import quoted, quoted_names
 from treefit.runtime.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 def read_alignment(
     path: str | Path, format: str | None = None, alphabet: Alphabet | None = None
 ) -> Alignment:
-    """Read FASTA, PHYLIP, NEXUS, Clustal, Stockholm, A2M, A3M or MEGA, compressed or not."""
+    """Read FASTA, PHYLIP, NEXUS, Clustal, Stockholm, A2M, A3M, XMFA or MEGA, compressed or not."""
     with blaming(path):
         data = read_input(path, format, alphabet).data
         if not isinstance(data, Alignment):
@@ -20,9 +30,43 @@ def read_alignment(
         return data
 
 
+def write_alignment(alignment: Alignment, path: str | Path) -> None:
+    """Write NEXUS, which keeps the alphabet and the loci, if the name says so. Otherwise FASTA."""
+    if extension(path) not in NEXUS_EXTENSIONS:
+        return write_fasta(alignment, path)
+    with create_text(path) as stream:
+        return stream.writelines(_nexus_lines(alignment))
+
+
 def write_fasta(alignment: Alignment, path: str | Path) -> None:
     """Write FASTA, a line a sequence."""
-    require_extension(path, "alignment")
+    require_extension(path, "FASTA file")
+    names = alignment.names
+    if cut := [a for a, b in zip(names, names_from_titles(names), strict=True) if a != b]:
+        names = distinct_names("_".join(name.split()) for name in names)
+        log.warning(
+            f"{path}: a FASTA name ends at a space, so {listing(cut, 3)} will have underscores; "
+            "a .nex file keeps names as they are"
+        )
     with create_text(path) as stream:
-        for name, row in zip(alignment.names, alignment.characters, strict=True):
+        for name, row in zip(names, alignment.characters, strict=True):
             stream.write(f">{name}\n{row.tobytes().decode()}\n")
+
+
+def _nexus_lines(alignment: Alignment) -> Iterator[str]:
+    symbols = f' SYMBOLS="{STATES["standard"]}"' if alignment.alphabet == "standard" else ""
+    yield f"#NEXUS\n\nBEGIN DATA;\nDIMENSIONS NTAX={alignment.taxa} NCHAR={alignment.sites};\n"
+    yield f"FORMAT DATATYPE={alignment.alphabet.upper()}{symbols} MISSING=? GAP=-;\nMATRIX\n"
+    for name, row in zip(quoted_names(alignment.names), alignment.characters, strict=True):
+        yield f"{name} {row.tobytes().decode()}\n"
+    yield ";\nEND;\n"
+    if alignment.loci:
+        yield "\nBEGIN SETS;\n"
+        yield from (f"CHARSET {quoted(k)} = {_runs(v)};\n" for k, v in alignment.loci.items())
+        yield "END;\n"
+
+
+def _runs(columns: Ints) -> str:
+    """`1-3 7` for the columns 0, 1, 2 and 6."""
+    runs = np.split(columns + 1, np.flatnonzero(np.diff(columns) > 1) + 1)
+    return " ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

@@ -21,6 +21,8 @@ class Row(NamedTuple):
 
     line: int
     cells: list[str]
+    #: How many cells its line of text has, blank or not. A workbook does not say.
+    width: int = 0
 
     @property
     def where(self) -> str:
@@ -39,7 +41,9 @@ class Grid:
         margin = min((columns[0] for columns in filled if len(columns) > 1), default=0)
 
         def trimmed(row: Row) -> Row:
-            return row if any(row.cells[:margin]) else Row(row.line, row.cells[margin:])
+            if any(row.cells[:margin]):
+                return row
+            return Row(row.line, row.cells[margin:], max(row.width - margin, 0))
 
         #: The first rows, from which to tell the layout.
         self.head = list(map(trimmed, head))
@@ -156,8 +160,9 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
         width = len(cells) if len(cells) > 1 else width
         if " " in line or not line.isascii() or (delimiter != "\t" and "\t" in line):
             cells = list(map(str.strip, cells))
+        written = len(cells)
         if _filled(cells):
-            yield Row(number, cells)
+            yield Row(number, cells, written)
 
 
 def _quoted(line: str, later: Iterator[str], delimiter: str, width: int) -> list[str]:

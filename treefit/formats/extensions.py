@@ -7,14 +7,16 @@ from treefit.runtime.errors import InputError
 
 COMPRESSIONS = (".gz", ".bz2", ".xz")
 
-Content = Literal["table", "tree", "alignment", "JSON file"]
+Content = Literal["table", "tree", "alignment", "FASTA file", "JSON file", "sketch"]
 
 #: The extensions under which each content can be written, the usual ones first.
 _WRITTEN: dict[Content, str] = {
     "table": ".tsv .csv .xlsx",
-    "tree": ".nwk .nex .newick .nexus .nxs .tre .tree",
-    "alignment": ".fasta .fa .fas .fna .faa",
+    "tree": ".nwk .nex .newick .nexus .nxs .tre .tree .phy",
+    "alignment": ".fasta .nex .fa .fas .fna .faa .nexus .nxs",
+    "FASTA file": ".fasta .fa .fas .fna .faa",
     "JSON file": ".json",
+    "sketch": ".sketch",
 }
 _OTHER_FORMATS = (
     ".xls .xlsm .xlsb .ods .doc .docx .pdf .svg .png .jpg .jpeg .html .xml .phyloxml .nexml "

@@ -6,8 +6,11 @@ from string import ascii_lowercase
 
 from treefit.formats import xmfa
 from treefit.formats.sequences import code_points, with_matches
-from treefit.model.alignment import Alignment, Alphabet
-from treefit.model.names import names_from_titles
+from treefit.model.alignment import Alignment, Alphabet, require_aligned
+from treefit.model.names import distinct_names, names_from_titles
+
+_UNALIGNED = "`treefit align` or `treefit run` aligns them, as does a program such as MAFFT"
+_BROKEN = "some have gaps, so mend that row, or remove all gaps and let `treefit align` align them"
 
 _NO_INSERTS = str.maketrans("", "", ascii_lowercase + ".")
 
@@ -23,30 +26,44 @@ def read(lines: Iterable[str], format: str, alphabet: Alphabet | None) -> tuple[
         preamble.append(line)
         if line.lstrip().startswith(">"):
             break
-    titles, rows = records(chain(preamble[-1:], lines))
+    titles, rows = list[str](), list[str]()
+    for title, row in records(chain(preamble[-1:], lines)):
+        titles.append(title)
+        rows.append(row)
     if format == "xmfa" or (any("=" in row for row in rows) and xmfa.suits(titles)):
         return xmfa.joined(preamble, titles, rows, alphabet), "xmfa"
-    if format == "a3m" or (len(set(map(len, rows))) > 1 and _only_inserts_differ(rows)):
+    names, ragged = names_from_titles(titles), len(set(map(len, rows))) > 1
+    if format == "a3m" or (ragged and is_a3m(set(map(matched_sites, rows)))):
         rows, format = [row.translate(_NO_INSERTS) for row in rows], "a3m"
+    elif ragged:
+        way_out = _BROKEN if any(map(has_inner_gap, rows)) else _UNALIGNED
+        require_aligned(distinct_names(names), list(map(len, rows)), way_out)
     sequences = with_matches(rows) if format == "fasta" and _dots_match(rows) else _drain(rows)
-    return Alignment.from_sequences(names_from_titles(titles), sequences, alphabet), format
+    return Alignment.from_sequences(names, sequences, alphabet), format
 
 
-def records(lines: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The headers and the sequences, aligned or not."""
+def records(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each header with its sequence, aligned or not."""
     from Bio.SeqIO.FastaIO import SimpleFastaParser
 
-    titles, rows = [], []
     for title, row in SimpleFastaParser(line.lstrip() or "\n" for line in lines if line[0] != ";"):
         if "".join(title.split()[:1]) not in _ANNOTATIONS:
-            titles.append(title)
-            rows.append(row.replace("\t", ""))
-    return titles, rows
+            yield title, row.replace("\t", "")
 
 
-def _only_inserts_differ(rows: list[str]) -> bool:
-    matched = {len(row.translate(_NO_INSERTS)) for row in rows}
-    return len(matched) == 1 and all(row != row.lower() for row in rows)
+def matched_sites(row: str) -> int:
+    """A row's length without A3M's inserts, or 0 if it has no capital, which no A3M row lacks."""
+    return len(row.translate(_NO_INSERTS)) if row != row.lower() else 0
+
+
+def is_a3m(matched: set[int]) -> bool:
+    """Whether rows of unequal length, with these `matched_sites`, differ only in their inserts."""
+    return len(matched) == 1 and matched != {0}
+
+
+def has_inner_gap(row: str) -> bool:
+    """Whether the row has been through an aligner."""
+    return "-" in row.strip("-")
 
 
 def _dots_match(rows: list[str]) -> bool:

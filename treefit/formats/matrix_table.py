@@ -76,7 +76,7 @@ def find_header(grid: Grid) -> Header | None:
     """The first row that lists the names of the rows below it, which then open with them."""
     _put_names_first(grid)
     head = grid.head
-    for index, (_, cells) in enumerate(head[:-1]):
+    for index, cells in enumerate(row.cells for row in head[:-1]):
         below = [row.cells for row in head[index + 1 :] if len(row.cells) > 1]
         names = {row[0] for row in below}
         wider = any(len(row) > len(cells) for row in below)

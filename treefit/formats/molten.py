@@ -50,7 +50,7 @@ def suits(head: list[Row]) -> bool:
     rows = [row.cells for row in head if len(row.cells) > 2 and any(map(is_value, row.cells))]
     if 2 * sum(not is_value(cells[1]) or _words(cells) > 1 for cells in rows) > len(rows):
         return True
-    if (header := _header(head)) is not None and _ranked(head[header].cells[1:], None):
+    if (header := _header(head)) is not None and is_headed(head[header].cells[1:]):
         return True
     rows = [cells[_numbered(head) :] for cells in rows]
     rows = [cells for cells in rows if len(cells) > 2 and is_value(cells[2])]
@@ -58,6 +58,11 @@ def suits(head: list[Row]) -> bool:
     tiny = len(rows) in (2, 3) and all(row[k - len(rows)] for k, row in enumerate(zero))
     whole = all(len(cells) == 3 and "." not in cells[0] + cells[1] for cells in rows)
     return bool(rows) and whole and not tiny and 2 * len(rows) > len(head)
+
+
+def is_headed(headings: list[str]) -> bool:
+    """Whether these few headings name a pair's distance or similarity."""
+    return len(headings) <= 2 * _BLAST_COLUMNS and bool(_ranked(headings, None))
 
 
 def _words(cells: list[str]) -> int:

@@ -23,6 +23,19 @@ class Input(NamedTuple):
     meaning: Meaning | None = None
 
 
+def text_format(path: str | Path, format: str | None = None) -> str | None:
+    """The format of a text file, from its opening. None for any other file, or for a pipe."""
+    if not Path(path).is_file() or binary.is_binary(path) or is_workbook(path):
+        return None
+    with open_text(path) as stream:
+        return _recognised(path, peek(stream)[0], format)
+
+
+def _recognised(path: str | Path, head: list[str], format: str | None) -> str:
+    name = recognise(head, format)
+    return "a3m" if format is None and name == "fasta" and extension(path) == ".a3m" else name
+
+
 def read_input(
     path: str | Path,
     format: str | None = None,
@@ -57,9 +70,7 @@ def read_unchecked(
             return Input(*matrix_table.read(grid, format, values))
     with open_text(path) as stream:
         head, lines = peek(stream)
-        name = recognise(head, format)
-        if format is None and name == "fasta" and extension(path) == ".a3m":
-            name = "a3m"
+        name = _recognised(path, head, format)
         if name in ALIGNMENT_FORMATS and Path(path).is_file():
             require_room_for_text(Path(path).stat().st_size)
         match name:
@@ -79,5 +90,7 @@ def read_unchecked(
                 return Input(phylip_matrix.read(lines), name)
             case "table" | "molten":
                 return Input(*matrix_table.read(Grid.of_text(lines), format and name, values))
+            case "vcf" | "bcf" | "profiles":
+                raise InputError("holds genotypes, not an alignment or a matrix")
             case _:
                 return Input(phylip.read(lines, name, alphabet), name)

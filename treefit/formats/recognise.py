@@ -13,7 +13,7 @@ ALIGNMENT_FORMATS = (
     *("phylip", "phylip-interleaved", "phylip-sequential", "phylip-relaxed", "paml"),
 )
 MATRIX_FORMATS = ("table", "molten", "phylip-dist", "nexus-dist", "mega-dist", "binary")
-FORMATS = ALIGNMENT_FORMATS + MATRIX_FORMATS
+FORMATS = (*ALIGNMENT_FORMATS, *MATRIX_FORMATS, "vcf", "bcf", "profiles")
 
 _SUFFIXES = re.compile(
     r"\.(fasta|xmfa|fas?|fna|faa|ffn|fsa|fst|afa|mfa|aln|a[23]m|clw|clustal|sto|stk|sth|stockholm|"
@@ -33,7 +33,7 @@ _OPENINGS = (
 _PHYLIP_BLOCK = 10
 
 _OTHER_FILES = (
-    (r"##fileformat=vcf", "a VCF file"),
+    (r"##fileformat=vcf", "a VCF file (on a pipe, give --format vcf)"),
     (r"locus {3}", "a GenBank file"),
     (r"(\[[^]]*\]\s*)*\(([^\t]*;|\(|$)", "a tree"),
 )

@@ -10,13 +10,14 @@ from treefit.formats.extensions import extension
 from treefit.formats.points import map_array, text_layout
 from treefit.formats.readers import read_unchecked
 from treefit.formats.recognise import recognise
+from treefit.formats.survey import survey
 from treefit.formats.text import blaming, open_text, peek
 from treefit.formats.workbooks import is_workbook
 from treefit.model.alignment import Alignment
 
 
 class Size(NamedTuple):
-    """`sites` is the dimension for points, and 0 for a matrix."""
+    """`sites` counts columns, records, loci, hashes or dimensions. It is 0 for a matrix."""
 
     kind: Literal["alignment", "matrix", "points"]
     taxa: int
@@ -26,11 +27,14 @@ class Size(NamedTuple):
 def input_size(path: str | Path, format: str | None = None, points: bool = False) -> Size:
     """What the file claims to hold. FASTA and points take one quick pass, and rarer formats a read.
 
-    A triangle that leaves out its empty column counts one taxon short.
+    A triangle that leaves out its empty column counts one taxon short. Sequences that are not
+    aligned count as long as the longest.
     """
     with blaming(path):
         if points:
             return _of_points(path)
+        if found := survey(path, format):
+            return Size("alignment", len(found.names), found.longest)
         if not binary.is_binary(path) and not is_workbook(path):
             with open_text(path, streamed=True) as stream:
                 head, lines = peek(stream)
@@ -43,18 +47,6 @@ def input_size(path: str | Path, format: str | None = None, points: bool = False
 
 
 def _from_opening(format: str, head: list[str], lines: Iterator[str]) -> Size | None:
-    if format == "fasta":
-        taxa, sites = 0, [0, 0, 0]
-        for line in lines:
-            if line.lstrip().startswith(">"):
-                taxa += 1
-            elif line.startswith("="):
-                return None  # It is XMFA.
-            elif taxa <= 2:
-                sites[taxa] += len("".join(line.split()))
-        # A3M has rows of unequal length, and may open with rows of annotation.
-        plain = sites[1] == sites[2] and not any(line.startswith(">ss_") for line in head)
-        return Size("alignment", taxa, sites[1]) if plain else None
     if format == "phylip-dist":
         return Size("matrix", phylip_matrix.read_header(head[0]), 0)
     if format.startswith(("phylip", "paml")):

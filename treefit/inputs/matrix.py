@@ -1,15 +1,13 @@
 """A distance matrix."""
 
+from treefit.inputs.notes import unused_settings
 from treefit.model.dataset import Dataset
 from treefit.model.matrix import DistanceMatrix
-from treefit.model.quality import Quality
 from treefit.model.settings import Settings
-
-_FOR_MATRICES = {"input", "format", "values", "exclude"}
+from treefit.quality.pairs import screen_matrix
 
 
 def prepare(matrix: DistanceMatrix, format: str, settings: Settings) -> Dataset:
-    unused = [name for name in settings.changed("reading") if name not in _FOR_MATRICES]
-    flags = ", ".join(f"--{name.replace('_', '-')}" for name in unused)
-    notes = (f"The input is a matrix already, so {flags} changes nothing.",) if flags else ()
-    return Dataset("matrix", format, matrix, Quality.unchecked(matrix.names), notes)
+    used, quality = screen_matrix(matrix, exclude=settings.exclude)
+    notes = unused_settings(settings, "is a matrix already", "values")
+    return Dataset("matrix", format, used, quality, notes)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from treefit.formats.extensions import extension
 from treefit.formats.points import read_points
 from treefit.formats.sizes import Size, input_size
+from treefit.inputs.notes import unused_settings
 from treefit.model.arrays import Floats
 from treefit.model.dataset import Dataset
-from treefit.model.quality import Quality
 from treefit.model.settings import Settings
+from treefit.quality.samples import screen_samples
 
 
 class Rows(NamedTuple):
@@ -30,10 +31,14 @@ def size(path: str | Path, settings: Settings) -> Size:
 
 def read(path: str | Path, settings: Settings) -> tuple[Rows, str]:
     values, names = read_points(path)
-    return Rows(values, tuple(names or map(str, range(len(values))))), "points"
+    return Rows(values, names), "points"
 
 
 def prepare(rows: Rows, format: str, settings: Settings) -> Dataset:
     from treefit.model.points import Points
 
-    return Dataset("points", format, Points(*rows), Quality.unchecked(rows.names))
+    quality = screen_samples(rows.names, exclude=settings.exclude)
+    if quality.excluded:
+        rows = Rows(rows.values[[sample.used for sample in quality.samples]], tuple(quality.used))
+    notes = unused_settings(settings, "holds points", "points")
+    return Dataset("points", format, Points(*rows), quality, notes)

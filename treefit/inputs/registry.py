@@ -13,12 +13,14 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from treefit.formats.readers import read_input
+from treefit.formats.readers import read_input, text_format
 from treefit.formats.sizes import Size, input_size
+from treefit.formats.survey import Survey, survey
 from treefit.formats.text import blaming
 from treefit.model.alignment import Alignment
 from treefit.model.dataset import Dataset
 from treefit.model.settings import Settings
+from treefit.quality.aligning import is_unaligned
 from treefit.runtime.errors import InputError
 from treefit.runtime.threads import using_threads
 
@@ -52,6 +54,9 @@ KINDS = {
         Kind("alignment", "sites", True, 1e-10, 4, own_reader=False),
         Kind("matrix", "", False, 0, 0, own_reader=False),
         Kind("points", "points", False, 1e-9, 40),
+        Kind("genomes", "", True, 4e-9, 24),
+        Kind("variants", "sites", True, 1e-10, 5),
+        Kind("profiles", "", True, 4e-11, 10),
     )
 }
 
@@ -88,7 +93,30 @@ def size_of(path: str | Path, settings: Settings) -> Size:
 def names_in(path: str | Path, settings: Settings) -> tuple[str, ...]:
     """The taxa in a file. All of it is read, so any fault in its form is found."""
     with blaming(path):
+        if (found := _sequences(path, settings)) and found.ragged:
+            return found.names
         return tuple(_read(path, settings)[1].names)
+
+
+def needs_aligning(path: str | Path, settings: Settings) -> bool:
+    """Whether the file is FASTA whose sequences differ in length, or match best out of step."""
+    with blaming(path):
+        if not (found := _sequences(path, settings)):
+            return False
+        return found.ragged or (not settings.trust_alignment and is_unaligned(found.sample))
+
+
+def loci_in(path: str | Path, settings: Settings) -> tuple[str, ...]:
+    """The names of a NEXUS file's loci. No other file is read past its opening."""
+    with blaming(path):
+        if _own_reader(path, settings) or text_format(path, settings.format) != "nexus":
+            return ()
+        data = _read(path, settings)[1]
+        return tuple(data.loci) if isinstance(data, Alignment) else ()
+
+
+def _sequences(path: str | Path, settings: Settings) -> Survey | None:
+    return None if _own_reader(path, settings) else survey(path, settings.format)
 
 
 def _own_reader(path: str | Path, settings: Settings) -> Kind | None:

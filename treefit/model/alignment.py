@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treefit.model.arrays import Bools, Ints
-from treefit.model.names import distinct_names, names_from_titles, respell
+from treefit.model.names import distinct_names, listing, names_from_titles, respell
 from treefit.runtime.errors import InputError
 
 #: `standard` is NEXUS's word for characters with numbered states, such as 0 and 1.
@@ -159,9 +159,11 @@ class Alignment:
 
     def locus(self, name: str) -> "Alignment":
         """One locus, without the taxa that have only gaps or unknown sites there."""
-        characters = self.characters.take(self.loci[name], axis=1)
-        present = np.isin(characters, list(STATES[self.alphabet].encode())).any(axis=1)
-        return Alignment(self.names, characters, self.alphabet).of_taxa(present)
+        if name not in self.loci:
+            known = f"its loci are {listing(list(self.loci))}" if self.loci else "it has none"
+            raise InputError(f"has no locus {name!r}; {known}")
+        part = replace(self, loci={}).of_sites(np.isin(np.arange(self.sites), self.loci[name]))
+        return part.of_taxa(np.isin(part.characters, list(STATES[self.alphabet].encode())).any(1))
 
 
 def concatenate(parts: Mapping[str, Alignment]) -> Alignment:
@@ -173,8 +175,12 @@ def concatenate(parts: Mapping[str, Alignment]) -> Alignment:
         kinds = " and ".join(f"{name!r} is {alphabet}" for alphabet, name in examples.items())
         raise InputError(f"only alignments of one alphabet can be joined, but {kinds}")
     index, rows = dict[str, int](), []
+    everywhere = {name for part in parts.values() for name in part.names}
     for part in parts.values():
-        names = respell(part.names, list(index))
+        # MAFFT puts `_R_` before the name of a sequence that it has turned round.
+        elsewhere = everywhere - set(part.names)
+        names = tuple(n[3:] if n[:3] == "_R_" and n[3:] in elsewhere else n for n in part.names)
+        names = respell(names, list(index))
         rows.append([index.setdefault(name, len(index)) for name in names])
     ends = np.cumsum([part.sites for part in parts.values()]).tolist()
     characters, loci = np.full((len(index), ends[-1]), ord("?"), dtype=np.uint8), {}
@@ -184,14 +190,14 @@ def concatenate(parts: Mapping[str, Alignment]) -> Alignment:
     return Alignment(tuple(index), characters, next(iter(examples)), loci)
 
 
-def require_aligned(names: Sequence[str], lengths: Sequence[int]) -> None:
+def require_aligned(names: Sequence[str], lengths: Sequence[int], way_out: str = "") -> None:
     """Refuse rows of unequal length, naming one that is out of step with most."""
     if len(set(lengths)) > 1:
         usual = Counter(lengths).most_common(1)[0][0]
         odd = next(row for row, length in enumerate(lengths) if length != usual)
         raise InputError(
             f"the sequences are not aligned: {names[odd]!r} has {lengths[odd]} sites, "
-            f"but {names[lengths.index(usual)]!r} has {usual}"
+            f"but {names[lengths.index(usual)]!r} has {usual}{way_out and '; '}{way_out}"
         )
 
 

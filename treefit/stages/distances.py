@@ -36,7 +36,8 @@ def distances(
         output_format(path)
     dataset = open_input(settings)
     with using_threads(settings.threads), blaming(settings.input or ""):
-        if (share or sites_compared) and not dataset.sites:
+        compare = getattr(dataset.source, "sites_compared", None)
+        if (share and not dataset.sites) or (sites_compared and not compare):
             flag = "--share" if share else "--sites-compared"
             raise InputError(f"holds no sites, and {flag} needs an alignment")
         if share and dataset.sites:
@@ -46,8 +47,8 @@ def distances(
         if join:
             dataset = replace(dataset, saved=DistanceMatrix.from_bands(read_bands(join)))
         files = {output: dataset.matrix} if output else {}
-        if sites_compared and dataset.sites:
-            files[sites_compared] = dataset.sites.sites_compared()
+        if sites_compared and compare:
+            files[sites_compared] = compare()
         if (undefined := undefined_pairs(dataset.matrix, unknown_cause(dataset.source))).count:
             log.warning(undefined.note())
         write_matrices(files)

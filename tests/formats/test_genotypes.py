@@ -1,0 +1,166 @@
+"""Reading VCFs, allele profiles and assemblies."""
+
+import gzip
+import lzma
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from tests.formats.genotypes import HEADER, vcf
+from tests.formats.samples import MATRICES
+from treefit import InputError
+from treefit.formats import profiles
+from treefit.formats.genomes import genome_files, read_sketches, sketch_genome, write_sketches
+from treefit.formats.vcf import count, is_vcf, read_variants
+
+RECORDS = (
+    "one 3 A G PASS GT 0 1 .",
+    "one 5 c T,G . GT 2/2 1|1 0/0",
+    "one 7 A G PASS GT 0/1 ./1 1",
+    "one 8 A G low GT 0 1 1",
+    "one 9 AT A PASS GT 0 1 1",
+    "one 11 A . PASS GT 0 0 0",
+    "one 12 A <NON_REF> PASS GT 0 0 0",
+    "two 3 T C,*,TAA PASS GT 1 2 3",
+    "two 4 G A PASS GT:FT 1:PASS 1:low 0:.",
+    "two 6 G A PASS GT 1 0 0",
+    "two 6 G T PASS GT 0 1 0",
+    "two 9 G A PASS GT 1/1/1 0/0/0 0/0/1",
+)
+ROWS = ["AGNCAAA", "GTNNNTG", "NCGNGGN"]
+
+
+def rows_of(variants):
+    return [row.tobytes().decode() for row in variants.alignment().characters]
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [str.encode, lambda t: gzip.compress(t.encode()), lambda t: lzma.compress(t.encode()),
+     lambda t: ("\ufeff" + t.replace("\n", "\r\n")).encode(), lambda t: t.replace("\n", "\r\n")],
+)  # fmt: skip
+def test_a_vcf_gives_the_base_of_each_sample(saved, stored):
+    path = saved(stored(vcf(*RECORDS)))
+    variants = read_variants(path)
+    assert (is_vcf(path), count(path), rows_of(variants)) == (True, (3, 12), ROWS)
+    assert [variants.positions.label(k) for k in (0, 6)] == ["one:3", "two:9"]
+    assert variants.lengths == (60, 40)
+    assert list(variants.skipped.values()) == [1, 1, 2]
+
+
+@pytest.mark.skipif(not shutil.which("bcftools"), reason="bcftools is not installed")
+@pytest.mark.parametrize("kind", "buz")
+def test_bcf_and_bgzip_give_the_same_and_are_refused_if_cut(saved, tmp_path, kind):
+    source, path = saved(vcf(*RECORDS)), tmp_path / "out"
+    subprocess.run(["bcftools", "view", f"-O{kind}", "-o", path, source], check=True)
+    assert (is_vcf(path), count(path), rows_of(read_variants(path))) == (True, (3, 12), ROWS)
+    with pytest.raises(InputError):
+        read_variants(saved(path.read_bytes()[:-40]))
+
+
+def test_a_vcf_needs_no_declarations(saved):
+    variants = read_variants(saved(vcf(*RECORDS[:4], header="##fileformat=VCFv4.1\n")))
+    assert (rows_of(variants), variants.lengths) == ([row[:3] for row in ROWS], ())
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (vcf(RECORDS[0], "one 4 A G . GT 0 1"), "record 2, after one:3, is damaged"),
+        (vcf(RECORDS[0], "one 4 A G . GT 0 1 x"), "record 2, after one:3, is damaged"),
+        (vcf(RECORDS[0], "one 4 A G ."), "one:4 has no genotypes|record 2"),
+        (vcf("one 4 A G . GT 0 1 2"), "one:4 has an allele that ALT lacks"),
+        (vcf("one 4 A G . FT x x x"), "one:4 has no genotypes"),
+        (vcf(RECORDS[0], names="a b a"), "repeat: 'a'"),
+        (vcf(RECORDS[0]).replace("\t", " "), "has tabs between"),
+        (HEADER + "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n", "has no samples"),
+        (gzip.compress(vcf(*RECORDS * 2000).encode())[:-99], "cut short|cannot read"),
+    ],
+    ids=range(9),
+)
+def test_a_fault_in_a_vcf_is_named(saved, text, cause):
+    with pytest.raises(InputError, match=f"input: .*({cause})"):
+        read_variants(saved(text))
+
+
+LOCI = "l1,l2,l3,l4,l5"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"FILE,{LOCI}\na,1,INF-8,LNF,3,1\nb,1,8,2,PLOT3,2\nc,2,*8,2,NIPHEM,ASM\n",
+        f"Name,ST,HC5,{LOCI}\na,11,4,1,8,-,3,1\nb,11,5,1,8,2,-1,2\nc,12,6,2,9,2,0,\n",
+        f"id,isolate,lab no,country,year,{LOCI},ST (MLST)\n1,a,7,UK,2001,1,8,,3,1,4\n"
+        '2,b,8,Peru,2002,1,8,2,"1;2",2,5\n3,c,9,,2003,2,9,2,X,I,6\n',
+        f"Profiles\n\nid,{LOCI}\na,1.0,8.0,,3.0,1\nb,1.0,8.0,2.0,,2\nc,2.0,9.0,2.0,,NA\n",
+        f"{LOCI}\na,1,8,0,3,1\nb,1,8,2,0,2\nc,2,9,2,0,0\n",
+        f"sample,{LOCI}\na,0a1b2c3d,8,-,3,1\nb,0a1b2c3d,8,2,-,2\nc,ff1b2c3d,9,2,-,-\n",
+    ],
+    ids=["chewBBACA", "EnteroBase", "BIGSdb", "pandas", "R", "hashes"],
+)
+def test_profiles_as_each_program_writes_them(saved, text):
+    for path in saved(text), saved(text.replace(",", "\t"), "tabbed"):
+        found = profiles.read_profiles(path)
+        assert profiles.is_profiles(path)
+        assert (found.names, found.loci) == (tuple("abc"), tuple(LOCI.split(",")))
+        assert found.alleles.tolist() == [[1, 1, 0, 1, 1], [1, 1, 1, 0, 2], [2, 2, 1, 0, 0]]
+        assert found.labels[1][1] == "8"
+
+
+def test_other_tables_are_not_taken_for_profiles(saved):
+    square = np.arange(6)[:, None] + np.arange(6) + 1
+    np.fill_diagonal(square, 0)
+    rows = [f"s{k}," + ",".join(map(str, row)) for k, row in enumerate(square)]
+    others = [
+        "\n".join([",s0,s1,s2,s3,s4,s5", *rows]),
+        "\n".join([",a,b,c,d,e,f", *rows]),
+        "\n".join(rows),
+        "\n".join(["id,V1,V2,V3,V4,V5,V6", *rows[::-1]]),
+        "a,b,snps,m,n,o,p\nx,y,1,2,3,4,5\nx,z,1,2,3,4,5\n",
+    ]
+    assert not any(profiles.is_profiles(saved(text)) for text in (*others, *MATRICES.values()))
+
+
+@pytest.mark.parametrize(
+    ("last", "cause"),
+    [
+        ("c,1,2,oops,4,5", "line 4: 'c' has 'oops' at 'l3'"),
+        ("c,1,2,3", "line 4 has 4 cells under 6 headings"),
+        ("c,1,2,3,4,5,6", "line 4 has 7 cells under 6 headings"),
+        ("a,1,2,3,4,5", "repeat: 'a'"),
+    ],
+)
+def test_a_fault_in_profiles_is_named(saved, last, cause):
+    with pytest.raises(InputError, match=f"input: .*{cause}"):
+        profiles.read_profiles(saved(f"FILE,{LOCI}\na,1,2,3,4,5\nb,1,2,3,4,6\n{last}\n"))
+
+
+def test_a_folder_gives_its_assemblies_by_their_stems(saved, tmp_path):
+    for name in "b.1.fna.gz", "a.fa", "a.faa", ".hidden.fa", "contigs":
+        saved(gzip.compress(b">x\nACGT\n") if name.endswith("gz") else ">x\nACGT\n", name)
+    saved("name\tyear\n", "metadata.tsv")
+    assert list(genome_files(tmp_path)) == ["a", "b.1", "contigs"]
+    saved(">x\nACGT\n", "a.fasta")
+    with pytest.raises(InputError, match=r"a\.fa and a\.fasta would have one name"):
+        genome_files(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(">x\nAC-T\n", "has gaps"), (">x\nMEFIL\n", "not DNA"), ("@r\n", "not FASTA")],
+)
+def test_what_is_no_assembly_is_refused(saved, text, cause):
+    with pytest.raises(InputError, match=f"input: .*{cause}"):
+        sketch_genome(saved(text))
+
+
+def test_a_sketch_of_version_1_opens_and_a_later_one_is_refused(saved, tmp_path):
+    line = '{"format": "treefit sketch", "version": 1, "name": "a", "bases": 9, "hashes": [3, 18446744073709551615]}\n'  # noqa: E501
+    write_sketches(read_sketches(saved(line)), tmp_path / "again")
+    assert (tmp_path / "again").read_text() == line
+    for text, cause in (line.replace('n": 1', 'n": 2'), "version 2"), (line[:-9], "line 1 is no"):
+        with pytest.raises(InputError, match=cause):
+            list(read_sketches(saved(text)))

@@ -1,0 +1,23 @@
+"""`treefit align`."""
+
+from pathlib import Path
+
+import click
+
+from treefit.cli.options import file_option, input_argument, takes
+from treefit.model.settings import Settings
+
+
+@click.command("align")
+@input_argument
+@file_option("-o", "--output", required=True, help="The alignment, as .fasta or .nex.")
+@file_option("--summary", help="Save the aligner and its version as JSON.")
+@takes("input", "format", "alphabet", "locus", "mask")
+def command(settings: Settings, output: Path, summary: Path | None) -> None:
+    """Align the sequences of a FASTA file, with Kalign.
+
+    An INPUT that is aligned already is only converted.
+    """
+    from treefit.stages.align import align
+
+    align(settings, output, summary)

@@ -1,0 +1,44 @@
+"""What a FASTA file of sequences is like, from one pass that keeps few of them."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from treefit.formats import fasta
+from treefit.formats.readers import text_format
+from treefit.formats.text import open_text
+from treefit.model.names import distinct_names, names_from_titles
+
+#: The first sequences are kept, up to so many of them and so many letters.
+_SAMPLED_ROWS, _SAMPLED_LETTERS = 200, 2**24
+
+
+class Survey(NamedTuple):
+    """Sequences that are an alignment, or could be made one."""
+
+    names: tuple[str, ...]
+    longest: int
+    ragged: bool
+    sample: list[str]
+
+
+def survey(path: str | Path, format: str | None = None) -> Survey | None:
+    """None for any other file: a pipe, another format, or an alignment with rows out of step."""
+    if text_format(path, format) != "fasta":
+        return None
+    titles, sample, lengths, matched = [], list[str](), set(), set()
+    gapped, letters = False, 0
+    with open_text(path, streamed=True) as stream:
+        for title, row in fasta.records(stream):
+            if "=" in row:
+                return None
+            titles.append(title)
+            lengths.add(len(row))
+            matched.add(fasta.matched_sites(row))
+            gapped = gapped or fasta.has_inner_gap(row)
+            letters += len(row)
+            if len(sample) < 2 or (len(sample) < _SAMPLED_ROWS and letters <= _SAMPLED_LETTERS):
+                sample.append(row)
+        ragged = len(lengths) > 1
+        if not titles or (ragged and (gapped or fasta.is_a3m(matched))):
+            return None
+        return Survey(distinct_names(names_from_titles(titles)), max(lengths), ragged, sample)

@@ -1,0 +1,44 @@
+"""Allele profiles, as from core-genome MLST."""
+
+from pathlib import Path
+
+from treefit.formats.profiles import count, is_profiles, read_profiles
+from treefit.formats.sizes import Size
+from treefit.inputs.notes import unused_settings
+from treefit.model.dataset import Dataset
+from treefit.model.names import listing
+from treefit.model.profiles import Profiles
+from treefit.model.settings import Settings
+
+_READS = "model", "deletion", "min_overlap", "min_called"
+
+
+def recognises(path: str | Path, settings: Settings) -> bool:
+    if settings.format or settings.points:
+        return (settings.format or "").lower() == "profiles"
+    return is_profiles(path)
+
+
+def size(path: str | Path, settings: Settings) -> Size:
+    return Size("profiles", *count(path))
+
+
+def read(path: str | Path, settings: Settings) -> tuple[Profiles, str]:
+    return read_profiles(path), "profiles"
+
+
+def prepare(profiles: Profiles, format: str, settings: Settings) -> Dataset:
+    """Count the loci at which two samples differ, of those that both have."""
+    from treefit.distance.alleles import ProfileDistances
+    from treefit.inputs.alleles import screened_alleles
+
+    source, quality = screened_alleles(
+        ProfileDistances, profiles.names, profiles.alleles, "snps", settings
+    )
+    notes = unused_settings(settings, "holds allele profiles", *_READS)
+    if profiles.ignored:
+        notes += (
+            f"The profiles have {len(profiles.loci):,} loci. These columns are not taken as loci: "
+            f"{listing(profiles.ignored, 20)}.",
+        )
+    return Dataset("profiles", format, source, quality, notes)

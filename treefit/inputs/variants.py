@@ -1,0 +1,143 @@
+"""SNPs from a VCF or BCF file."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from treefit.formats import vcf
+from treefit.formats.bed import Interval, read_intervals, read_mask
+from treefit.formats.reference import constant_bases, constant_total
+from treefit.formats.sizes import Size
+from treefit.inputs.notes import unused_settings
+from treefit.model.dataset import Dataset
+from treefit.model.quality import Quality
+from treefit.model.settings import Settings
+from treefit.model.variants import Variants
+from treefit.runtime.errors import InputError
+
+_READS = "model", "deletion", "min_overlap", "min_called", "mask", "heterozygous"
+_OF_GENOME = "constant_sites", "genome", "genome_length"
+#: The models that make sense of variable sites alone.
+_COUNTING = "snps", "p"
+
+
+def recognises(path: str | Path, settings: Settings) -> bool:
+    return settings.format.lower() in ("vcf", "bcf") if settings.format else vcf.is_vcf(path)
+
+
+def size(path: str | Path, settings: Settings) -> Size:
+    return Size("variants", *vcf.count(path))
+
+
+def read(path: str | Path, settings: Settings) -> tuple[Variants, str]:
+    return vcf.read_variants(path), "bcf" if vcf.is_bcf(path) else "vcf"
+
+
+def prepare(everything: Variants, format: str, settings: Settings) -> Dataset:
+    """Count SNPs between haploid samples, or compare the alleles of diploid ones."""
+    variants, skipped = everything, dict(everything.skipped)
+    if settings.mask:
+        masked = read_mask(settings.mask, len(variants.calls), variants.positions)
+        variants, skipped["in the mask"] = variants.of_sites(~masked), int(masked.sum())
+    causes = ", ".join(f"{count:,} {cause}" for cause, count in skipped.items() if count)
+    if not len(variants.calls):
+        raise InputError("has no SNP to use" + (causes and f"; of its records, {causes}"))
+    reference, other, mixed, missing = variants.tally()
+    if missing and other and not reference and len(variants.names) > 2:
+        raise InputError(
+            "has no call of the reference base, so every difference would be lost as missing; "
+            "call the samples together, or if no call means no variant, use `bcftools merge -0`"
+        )
+    notes = [
+        f"The VCF has {len(variants.calls):,} SNP sites{causes and '; records skipped: '}{causes}."
+    ]
+    if settings.heterozygous == "alleles" or (settings.heterozygous is None and mixed > other):
+        dataset = _diploid(variants, format, settings)
+        notes.append(
+            f"{mixed:,} of the {mixed + other:,} calls with a variant are heterozygous, and the "
+            "samples are taken as diploids: AA to AG is half a difference, and AA to GG is one. "
+            "For mixed calls of a haploid organism, give --heterozygous unknown."
+        )
+    else:
+        dataset = _haploid(
+            variants, _constant_sites(everything, variants, settings), format, settings
+        )
+        if mixed and settings.heterozygous is None:
+            notes.append(
+                f"{mixed:,} mixed (heterozygous) calls are taken as unknown. "
+                "For a diploid organism, give --heterozygous alleles."
+            )
+    return replace(dataset, notes=(*notes, *dataset.notes))
+
+
+def _haploid(
+    variants: Variants, constant: tuple[int, ...] | None, format: str, settings: Settings
+) -> Dataset:
+    """The sites as an alignment, which then takes any model and method that DNA does."""
+    from treefit.distance.source import AlignmentDistances
+    from treefit.inputs.distances import alignment_distances
+    from treefit.quality.pairs import screen_pairs
+    from treefit.quality.samples import screen_samples
+
+    alignment, model = variants.alignment(), (settings.model or "snps").lower()
+    if constant is None and model == "auto":
+        model = "snps"
+    if constant is None and model not in _COUNTING:
+        raise InputError(
+            f"model {model} needs the constant sites, and the header gives no length for each "
+            "contig; give --genome or --genome-length"
+        )
+    measuring = settings.changed("gamma_shape", "deletion", "min_overlap")
+
+    def measure(quality: Quality) -> AlignmentDistances:
+        used = alignment
+        if quality.excluded:
+            used = alignment.of_taxa(np.array([sample.used for sample in quality.samples]))
+        return alignment_distances(
+            used, model, constant_sites=constant, variable_only=True, **measuring
+        )
+
+    called = np.array([np.count_nonzero(row != ord("N")) for row in alignment.characters])
+    quality = screen_samples(
+        alignment.names,
+        called / alignment.sites,
+        exclude=settings.exclude,
+        min_called=settings.min_called,
+        counted=model == "snps",
+    )
+    source = measure(quality)
+    if (paired := screen_pairs(source, quality)).used != quality.used:
+        source = measure(paired)
+    notes = unused_settings(settings, "holds SNPs", *_READS, *_OF_GENOME, "gamma_shape")
+    return Dataset("variants", format, source, paired, notes, source)
+
+
+def _diploid(variants: Variants, format: str, settings: Settings) -> Dataset:
+    from treefit.distance.alleles import GenotypeDistances
+    from treefit.inputs.alleles import screened_alleles
+
+    codes = np.ascontiguousarray(variants.calls.T)
+    codes[np.bitwise_count(codes) > 2] = 0
+    source, quality = screened_alleles(GenotypeDistances, variants.names, codes, "p", settings)
+    notes = unused_settings(settings, "holds diploid genotypes", *_READS)
+    return Dataset("variants", format, source, quality, notes)
+
+
+def _constant_sites(
+    everything: Variants, kept: Variants, settings: Settings
+) -> tuple[int, ...] | None:
+    """From the user's counts, the reference or a length, and last from the VCF's header."""
+    if len(given := settings.changed(*_OF_GENOME)) > 1:
+        flags = " and ".join(f"--{name.replace('_', '-')}" for name in given)
+        raise InputError(f"{flags} both give the constant sites; keep one")
+    if settings.constant_sites:
+        return settings.constant_sites
+    contigs = everything.positions.contigs
+    masked = read_intervals(settings.mask, contigs) if settings.mask else [[]] * len(contigs)
+    if settings.genome:
+        return constant_bases(settings.genome, everything, masked)
+    for intervals, length in zip(masked, everything.lengths, strict=False):
+        intervals[:] = [Interval(i.start, min(i.end, length), i.line) for i in intervals]
+    length = settings.genome_length or sum(everything.lengths)
+    return (constant_total(length, len(kept.calls), masked),) if length else None

@@ -1,0 +1,29 @@
+"""Sketches of genomes, saved so that no assembly is read twice."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from treefit.formats.extensions import require_extension
+from treefit.formats.genomes import genome_files, is_sketches, read_sketches, write_sketches
+from treefit.formats.output import protect_inputs
+from treefit.inputs.genomes import sketched
+from treefit.model.names import distinct_names
+from treefit.model.settings import Settings
+from treefit.runtime.threads import using_threads
+
+
+def sketch(settings: Settings, inputs: Sequence[Path], output: Path) -> None:
+    """Write one file for the genomes of these assemblies, folders and files of sketches."""
+    require_extension(output, "sketch")
+    files = [file for path in inputs for file in _files_of(path)]
+    protect_inputs([output], files)
+    saved = dict.fromkeys(filter(is_sketches, files))
+    sketches = [genome for path in saved for genome in read_sketches(path)]
+    with using_threads(settings.threads):
+        sketches += sketched([path for path in files if path not in saved])
+    distinct_names(genome.name for genome in sketches)
+    write_sketches(sorted(sketches, key=lambda genome: genome.name), output)
+
+
+def _files_of(path: Path) -> list[Path]:
+    return list(genome_files(path).values()) if path.is_dir() else [path]
