@@ -18,22 +18,19 @@ ROWS = {
 
 def test_an_alignment_is_described(cli, tmp_path):
     (tmp_path / "in").write_text("".join(f">{name}\n{row}\n" for name, row in ROWS.items()))
-    result = cli("check", tmp_path / "in", "--json", tmp_path / "c.json")
+    result = cli("check", tmp_path / "in", "--model", "jc69", "--json", tmp_path / "c.json")
     found = json.loads((tmp_path / "c.json").read_text())
     facts = "kind", "format", "alphabet", "model", "taxa", "sites", "variable_sites"
-    assert [found[key] for key in facts] == ["alignment", "fasta", "dna", "jc69", 5, 12, 11]
-    assert [row["name"] for row in found["gappy"]] == ["empty", "gappy"]
+    assert [found[key] for key in facts] == ["alignment", "fasta", "dna", "jc69", 4, 12, 11]
+    assert [row["name"] for row in found["gappy"]] == ["gappy"]
+    assert [row["name"] for row in found["excluded"]] == ["empty"]
     assert found["identical"] == [["a", "twin"]]
     undefined = found["undefined"]
-    assert (undefined["saturated"], undefined["unknown"], undefined["isolated"]) == (
-        2,
-        4,
-        ["empty"],
-    )
+    assert (undefined["saturated"], undefined["unknown"], undefined["isolated"]) == (2, 0, [])
     assert undefined["pairs"][0] == {"a": "a", "b": "far", "cause": "saturated"}
     nj = next(cost for cost in found["methods"] if cost["method"] == "nj")
-    assert (nj["memory"], nj["fits"]) == (METHODS["nj"].memory(5), True)
-    for said in "'gappy' lacks 67% of sites", "'a', 'twin'", "No distance is defined for 'empty'":
+    assert (nj["memory"], nj["fits"]) == (METHODS["nj"].memory(4), True)
+    for said in "'gappy' lacks 67% of sites", "'a', 'twin'", "'empty': nothing in it is called":
         assert said in result.stdout
 
 

@@ -2,15 +2,14 @@
 
 from typing import Any
 
-import numpy as np
-import psutil
-
 from treefit.distance.source import AlignmentDistances
 from treefit.evaluate import checks
 from treefit.methods.registry import METHODS
 from treefit.model.dataset import Dataset
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.names import listing
+from treefit.model.quality import Quality
+from treefit.runtime.memory import memory_allowance
 
 VERSION = 1
 
@@ -20,7 +19,8 @@ GAPPY = 0.5
 
 def check_dataset(dataset: Dataset) -> dict[str, Any]:
     """Describe an input of any kind."""
-    source, distances, notes = dataset.source, dataset.distances, list(dataset.notes)
+    source, distances, listed = dataset.source, dataset.distances, dataset.quality.notes()
+    notes = [note for note in dataset.notes if note not in listed]
     found: dict[str, Any] = {"kind": dataset.kind, "identical": []}
     if dataset.sites:
         found |= _of_alignment(dataset.sites)
@@ -37,6 +37,8 @@ def check_dataset(dataset: Dataset) -> dict[str, Any]:
         "unit": source.unit,
         **dataset.summary(),
         **found,
+        "flagged": dataset.quality.flagged,
+        "gappy": _gappy(dataset.quality),
         "undefined": {
             "count": undefined.count,
             "saturated": undefined.saturated,
@@ -54,8 +56,6 @@ def check_dataset(dataset: Dataset) -> dict[str, Any]:
 def _of_alignment(source: AlignmentDistances) -> dict[str, Any]:
     sites = source.selection
     alignment = sites.alignment
-    missing = checks.missing_shares(alignment)
-    gappy = np.argsort(-missing, kind="stable")[: (missing > GAPPY).sum()]
     return {
         "alphabet": alignment.alphabet,
         "sites": alignment.sites,
@@ -63,9 +63,16 @@ def _of_alignment(source: AlignmentDistances) -> dict[str, Any]:
         "model": source.model,
         "gamma_shape": source.gamma_shape,
         "least_overlap": source.least_overlap,
-        "gappy": [{"name": source.names[k], "missing": float(missing[k])} for k in gappy],
         "identical": checks.identical_rows(source.names, alignment.characters),
     }
+
+
+def _gappy(quality: Quality) -> list[dict[str, Any]]:
+    missing = {s.name: 1 - s.called for s in quality.samples if s.used and s.called is not None}
+    worst_first = sorted(missing, key=lambda name: -missing[name])
+    return [
+        {"name": name, "missing": missing[name]} for name in worst_first if missing[name] > GAPPY
+    ]
 
 
 def _notes_on(undefined: checks.UndefinedPairs, taxa: int) -> list[str]:
@@ -73,7 +80,7 @@ def _notes_on(undefined: checks.UndefinedPairs, taxa: int) -> list[str]:
     if undefined.isolated:
         notes.append(
             f"No distance is defined for {listing(undefined.isolated)}, so no tree can be fitted; "
-            "remove them, or try --model p or a lower --min-overlap."
+            "try --model p or a lower --min-overlap."
         )
     if undefined.surveyed < taxa:
         notes.append(f"Undefined pairs were sought among a sample of {undefined.surveyed:,} taxa.")
@@ -82,7 +89,7 @@ def _notes_on(undefined: checks.UndefinedPairs, taxa: int) -> list[str]:
 
 def _costs(taxa: int) -> list[dict[str, Any]]:
     """Estimates for every method that takes a matrix."""
-    available = psutil.virtual_memory().total
+    available = memory_allowance().size
     return [
         {
             "method": method.name,

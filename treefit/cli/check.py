@@ -18,10 +18,11 @@ _SHOWN = 5
 @file_option("--qc", help="Save each taxon's quality as a table.")
 @takes("reading")
 def command(**arguments: Any) -> None:
-    """Say what an alignment or a matrix holds, before fitting it.
+    """Say what an input holds, before fitting it.
 
-    Shows what was recognised, gappy and identical sequences, undefined pairs, how tree-like and
-    clock-like the distances are, and about what each method will need.
+    Shows what was recognised, the samples that are left out or suspect, gappy and identical ones,
+    undefined pairs, how tree-like and clock-like the distances are, and about what each method
+    will need.
     """
     from treefit.stages.check import check
 
@@ -42,9 +43,13 @@ def _facts(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "input", f"{found['kind']}, {found['format']} format"
     yield "taxa", str(found["taxa"])
     if found["kind"] == "alignment":
-        yield "alphabet", {"dna": "DNA"}.get(found["alphabet"], "protein")
+        yield "alphabet", found["alphabet"].replace("dna", "DNA")
         yield "sites", f"{found['sites']}, of which {found['variable_sites']} variable"
         yield "model", f"{found['model']}, in {found['unit']}"
+    for label, key in ("left out", "excluded"), ("suspect", "flagged"):
+        reasons = [f"{row['name']!r}: {row['reason']}" for row in found[key]]
+        yield from _listed(label, len(reasons), reasons)
+    if found["gappy"] or found["kind"] == "alignment":
         gappy = [f"{row['name']!r} lacks {row['missing']:.0%} of sites" for row in found["gappy"]]
         yield from _listed("gappy sequences", len(gappy), gappy)
     yield from _listed(

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treefit.distance.catalogue import MODELS
-from treefit.distance.sites import UNKNOWN, codes_of
 from treefit.distance.source import AlignmentDistances
-from treefit.model.alignment import Alignment
 from treefit.model.arrays import ROUNDING, Floats, Ints
+from treefit.model.matrix import DistanceMatrix
 from treefit.model.source import DistanceSource
 from treefit.runtime.threads import map_threads
 
@@ -49,10 +48,9 @@ class UndefinedPairs:
 
 def undefined_pairs(source: DistanceSource, cause: str | None = None) -> UndefinedPairs:
     """Survey every pair in O(n) memory, or those of a sample where the taxa are very many."""
-    most = len(source.names)
-    if isinstance(source, AlignmentDistances):
-        fast = MODELS[source.model].family == "formula"
-        most = SURVEYED_TAXA if fast else SURVEYED_UNDER_SLOW_MODELS
+    most = len(source.names) if isinstance(source, DistanceMatrix) else SURVEYED_TAXA
+    if isinstance(source, AlignmentDistances) and MODELS[source.model].family != "formula":
+        most = SURVEYED_UNDER_SLOW_MODELS
     taxa, unknown = _sample(len(source.names), most), cause or unknown_cause(source)
 
     def survey(top: int) -> tuple[int, Ints, Ints, list[tuple[str, str, str]]]:
@@ -84,18 +82,13 @@ def undefined_pairs(source: DistanceSource, cause: str | None = None) -> Undefin
 def unknown_cause(source: DistanceSource) -> str:
     """Why a pair of this source would be NaN."""
     if not isinstance(source, AlignmentDistances):
-        return "no value in the matrix"
+        return (
+            "no value in the matrix" if isinstance(source, DistanceMatrix) else "too little shared"
+        )
     cause = (
         f"under {source.least_overlap} sites shared" if source.least_overlap > 1 else "no overlap"
     )
     return f"{cause}, or a state absent" if source.model in ("logdet", "paralinear") else cause
-
-
-def missing_shares(alignment: Alignment) -> Floats:
-    """For each row, the share of its sites that are gaps or ambiguous."""
-    unknown = np.flatnonzero(codes_of(alignment) == UNKNOWN).astype(np.uint8).tobytes()
-    known = (len(row.tobytes().translate(None, unknown)) for row in alignment.characters)
-    return np.array([1 - count / alignment.sites for count in known])
 
 
 def identical_rows(names: Sequence[str], rows: Iterable[NDArray[Any]]) -> list[list[str]]:

@@ -1,17 +1,37 @@
 """Aligned sequences."""
 
+import numpy as np
+
+from treefit.formats.bed import read_mask
 from treefit.inputs.distances import alignment_distances
 from treefit.model.alignment import Alignment
 from treefit.model.dataset import Dataset
-from treefit.model.quality import Quality
 from treefit.model.settings import Settings
+from treefit.quality.alignments import screen_alignment
+from treefit.quality.pairs import screen_pairs
 
 #: The settings that are keywords of `alignment_distances`.
 MEASURING = "model", "gamma_shape", "deletion", "min_overlap", "constant_sites", "mask"
 
 
 def prepare(alignment: Alignment, format: str, settings: Settings) -> Dataset:
-    """Pack the sequences under their model, in O(taxa x sites) memory."""
+    """Check the sequences and pack the sound ones under their model, in O(taxa x sites) memory."""
     alignment = alignment.locus(settings.locus) if settings.locus else alignment
-    sites = alignment_distances(alignment, **settings.changed(*MEASURING))
-    return Dataset("alignment", format, sites, Quality.unchecked(sites.names), sites.notes, sites)
+    measuring, model = settings.changed(*MEASURING), (settings.model or "auto").lower()
+    if settings.mask:
+        measuring["mask"] = read_mask(settings.mask, alignment.sites)
+    undecided = model == "auto" and not settings.constant_sites
+    alignment, quality, measuring["variable_only"] = screen_alignment(
+        alignment,
+        exclude=settings.exclude,
+        min_called=settings.min_called,
+        counted=None if undecided else model == "snps",
+        masked=measuring.get("mask"),
+        trusted=settings.trust_alignment,
+    )
+    sites = alignment_distances(alignment, **measuring)
+    quality = screen_pairs(sites, quality)
+    if len(quality.used) < sites.taxa:
+        paired = alignment.of_taxa(np.isin(alignment.names, quality.used))
+        sites = alignment_distances(paired, **measuring)
+    return Dataset("alignment", format, sites, quality, sites.notes, sites)

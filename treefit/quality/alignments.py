@@ -40,6 +40,8 @@ def screen_alignment(
     variable sites only. `masked` marks columns that will not be used. Of `trusted` sequences, and
     of numbered characters, only the called shares are checked. Takes linear time.
     """
+    if masked is not None and masked.all():
+        raise InputError("the mask leaves no column")
     quality = without_named(alignment.names, called_shares(alignment, masked), exclude)
     trusted = trusted or alignment.alphabet == "standard"
     if not trusted:
@@ -55,13 +57,11 @@ def screen_alignment(
     sites = Sites.of(
         _kept_rows(alignment, [s.used or "excluded" in s.flags for s in quality.samples])
     )
-    if not trusted and not _only_variable(sites):
+    if not trusted and not sites.only_variable:
         quality = quality.with_findings(check_kinship(alignment, _used_rows(quality)))
-    if len(quality.used) < alignment.taxa and not _only_variable(sites):
+    if len(quality.used) < alignment.taxa and not sites.only_variable:
         sites = Sites.of(_kept_rows(alignment, [s.used for s in quality.samples]))
-    quality = screen_calls(
-        quality, min_called, _only_variable(sites) if counted is None else counted
-    )
+    quality = screen_calls(quality, min_called, sites.only_variable if counted is None else counted)
     require_two_left(quality)
     if not trusted:
         variable = (sites if masked is None else sites.keeping(~masked)).variable
@@ -69,7 +69,7 @@ def screen_alignment(
         rows = np.flatnonzero([s.used and s.name not in explained for s in quality.samples])
         quality = quality.with_findings(check_windows(alignment, rows, variable))
     used = _kept_rows(alignment, [sample.used for sample in quality.samples])
-    return Screened(used, quality, _only_variable(sites))
+    return Screened(used, quality, sites.only_variable)
 
 
 def called_shares(alignment: Alignment, masked: Bools | None = None) -> Floats:
@@ -77,7 +77,7 @@ def called_shares(alignment: Alignment, masked: Bools | None = None) -> Floats:
     unknown = np.flatnonzero(state_codes(alignment) == 0).astype(np.uint8).tobytes()
     columns = slice(None) if masked is None else ~masked
     rows = (row[columns].tobytes() for row in alignment.characters)
-    return np.array([len(row.translate(None, unknown)) / max(1, len(row)) for row in rows])
+    return np.array([len(row.translate(None, unknown)) / len(row) for row in rows])
 
 
 def _kept_rows(alignment: Alignment, kept: Sequence[bool]) -> Alignment:
@@ -90,12 +90,3 @@ def _kept_rows(alignment: Alignment, kept: Sequence[bool]) -> Alignment:
 def _used_rows(quality: Quality) -> Ints:
     """Those with any call."""
     return np.flatnonzero([sample.used and sample.called for sample in quality.samples])
-
-
-def _only_variable(sites: Sites) -> bool:
-    columns = np.bincount(sites.variety, minlength=3)
-    variable, taxa = columns[2:].sum(), sites.alignment.taxa
-    few_constant = not columns[1] or (taxa >= 6 and variable >= 2 * columns[1])
-    return bool(
-        sites.alignment.alphabet == "dna" and few_constant and columns[2] >= 0.9 * variable > 0
-    )

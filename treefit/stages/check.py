@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from treefit.api.checking import check_dataset
+from treefit.formats.extensions import require_extension
 from treefit.formats.output import write_json
 from treefit.formats.tables import write_table
 from treefit.model.dataset import Dataset
@@ -15,6 +16,7 @@ from treefit.stages.files import open_input, protect
 def check(
     settings: Settings, summary: Path | None = None, qc: Path | None = None
 ) -> dict[str, Any]:
+    require_extension(qc, "table")
     protect([summary, qc], settings)
     return describe(open_input(settings), settings, summary, qc)
 
