@@ -1,10 +1,15 @@
-"""Flat clusters from distances or from a file."""
+"""Flat clusters from distances."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
-from treefit.evaluate.clusters import Clusters, find_clusters
+from treefit.evaluate.clusters.linkage import checked_thresholds, find_hierarchies
+from treefit.evaluate.clusters.tables import Clusters
+from treefit.formats.clusters import read_previous
+from treefit.model.quality import Quality
 from treefit.model.settings import Effort, Settings
 from treefit.model.source import DistanceSource
+from treefit.quality.units import require_thresholds_in_unit
 from treefit.runtime.threads import using_threads
 
 
@@ -12,10 +17,20 @@ def cluster_taxa(
     distances: DistanceSource,
     thresholds: Sequence[float],
     *,
+    previous: str | Path | None = None,
+    quality: Quality | None = None,
     seed: int = 0,
     effort: Effort = "normal",
     threads: int | None = None,
 ) -> Clusters:
-    """Nested clusters of the taxa that are at most each threshold apart."""
+    """Nested clusters of the taxa that are at most each threshold apart.
+
+    `previous` is an earlier table of clusters, whose names are kept. `quality` is that of the
+    dataset, and gives the samples that were left out a row too.
+    """
+    cuts, quality = checked_thresholds(thresholds), quality or Quality.unchecked(distances.names)
+    earlier = read_previous(previous, quality.names, cuts.tolist()) if previous else None
     with using_threads(threads):
-        return find_clusters(distances, thresholds, Settings(seed=seed, effort=effort))
+        require_thresholds_in_unit(cuts.tolist(), distances)
+        found = find_hierarchies(distances, cuts, Settings(seed=seed, effort=effort))
+    return Clusters(distances, found, quality, earlier)

@@ -1,34 +1,67 @@
-"""Nested clusters at given distances."""
+"""Nested clusters at given distances, what has changed in them, and the line list."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from treefit.api.clustering import cluster_taxa
+from treefit.evaluate.clusters.tables import CHANGE_COLUMNS, NEIGHBOUR_COLUMNS
+from treefit.formats.extensions import require_extension
 from treefit.formats.output import write_json
-from treefit.formats.text import blaming
+from treefit.formats.sheets import read_metadata
+from treefit.formats.tables import write_table
 from treefit.inputs.registry import open_dataset
 from treefit.model.settings import Settings
 from treefit.runtime.errors import InputError
-from treefit.stages.files import protect, put_table
+from treefit.runtime.threads import using_threads
+from treefit.stages.files import file_or_none, protect, put_table
 
 log = logging.getLogger(__name__)
 
 
-def cluster(settings: Settings, output: Path | None = None, summary: Path | None = None) -> None:
+def cluster(
+    settings: Settings,
+    output: Path | None = None,
+    summary: Path | None = None,
+    changes: Path | None = None,
+    neighbours: Path | None = None,
+    line_lists: Sequence[Path] = (),
+) -> None:
     if not settings.thresholds:
         raise InputError("give the distances to cluster at, as in -t 5,12")
-    protect([output, summary], settings)
-    dataset = open_dataset(settings.input, replace(settings, model=settings.model or "snps"))
-    with blaming(settings.input or ""):
-        work = settings.changed("work", "threads")
-        clusters = cluster_taxa(dataset.distances, settings.thresholds, **work)
+    output = file_or_none(output)
+    tables = [output, changes, neighbours, *line_lists]
+    for path in tables:
+        require_extension(path, "table")
+    require_extension(summary, "JSON file")
+    protect([summary, *tables], settings)
+    model = "snps" if (settings.model or "auto").lower() == "auto" else settings.model
+    dataset = open_dataset(settings.input, replace(settings, model=model))
+    names = dataset.quality.names
+    metadata = read_metadata(settings.metadata, names) if settings.metadata and line_lists else None
+    with using_threads(settings.threads):
+        clusters = cluster_taxa(
+            dataset.distances,
+            settings.thresholds,
+            previous=settings.previous,
+            quality=dataset.quality,
+            seed=settings.seed,
+            effort=settings.effort,
+        )
+        # All that takes time comes before the first file, so that a stopped run leaves none.
+        nearest = clusters.neighbours if neighbours else []
+        facts = clusters.summary() | dataset.summary() if summary else {}
     if summary:
-        write_json(clusters.summary(), summary)
+        write_json(facts, summary)
+    if changes:
+        write_table(clusters.changes(), changes, CHANGE_COLUMNS)
+    if neighbours:
+        write_table(nearest, neighbours, NEIGHBOUR_COLUMNS)
+    for path in line_lists:
+        write_table(clusters.line_list(metadata), path)
     put_table(clusters.rows(), output)
-    for note in clusters.notes:
+    for note in clusters.notes():
         log.warning(note)
-    log.info(
-        f"pairs on the wrong side of a threshold: single linkage {clusters.single.wrong.sum():,}, "
-        f"fitted {clusters.fitted.wrong.sum():,}; no hierarchy has under {clusters.lower_bound:,}"
-    )
+    for line in clusters.overview():
+        log.info(line)
