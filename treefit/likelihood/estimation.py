@@ -4,17 +4,23 @@ The patterns' own slopes give the curvature as well (Berndt, Hall, Hall and Haus
 "Estimation and inference in nonlinear structural models"), so a few steps are enough.
 """
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
 from treefit.distance.elementary import exp, log
 from treefit.likelihood.kernels import LONGEST, products
 from treefit.likelihood.pruning import Pruning
+from treefit.likelihood.substitution import Substitution
 from treefit.model.arrays import Floats
+from treefit.runtime.threads import map_threads
 
 #: Parameters move by factors. These are the logs of a probe's factor and of the largest step's.
 _PROBE, _LONGEST_STEP = 1e-5, 1.5
-_RIDGE, _MOST_STEPS, _MOST_HALVINGS = 0.05, 12, 4
+_RIDGE, _MOST_STEPS, _MOST_SHORTENINGS = 0.05, 12, 4
 _MOST_ROUNDS = 8
+#: With smaller partials, threads would mostly wait for the interpreter.
+_BYTES_FOR_THREADS = 2**19
 
 #: Without constant sites, lengths may shrink for ever. They stop at this many changes a site.
 _LEAST_TREE_LENGTH = 1e-3
@@ -22,7 +28,7 @@ _LEAST_TREE_LENGTH = 1e-3
 
 def log_likelihood(tree: Pruning) -> float:
     """The log likelihood of the sites that were seen."""
-    return _weighted(tree, _pattern_logs(tree))
+    return float((_given_seen(tree, tree.evaluate()[1]) * tree.patterns.weights).sum())
 
 
 def optimise(tree: Pruning, tolerance: float) -> float:
@@ -37,44 +43,65 @@ def optimise(tree: Pruning, tolerance: float) -> float:
     return value
 
 
-def optimise_model(tree: Pruning, tolerance: float) -> float:
-    """Optimise the parameters and a common factor of the lengths. Returns the log likelihood."""
-    model, links = tree.model, tree.links
-    size = sum(links[u][v] for u, v in tree.branches())
+def optimise_model(tree: Pruning, tolerance: float) -> None:
+    """Optimise the parameters and a common factor of the lengths."""
+    model, size = tree.model, sum(tree.links[u][v] for u, v in tree.branches())
     least = _LEAST_TREE_LENGTH if tree.patterns.variable_only else min(size, tree.shortest)
-    ranges = [*model.ranges, (least / size, LONGEST * len(links) / size)]
+    ranges = [*model.ranges, (least / size, LONGEST * len(tree.links) / size)]
     low, high = np.array([[log(end) for end in ends] for ends in ranges]).T
 
-    def logs_at(point: Floats) -> Floats:
+    def at(point: Floats) -> tuple[Substitution, float]:
         *values, stretch = map(exp, point.tolist())
-        tree.links = links
-        tree.set_model(model.with_values(values), stretch)
-        return _pattern_logs(tree)
+        return model.with_values(values), stretch
 
-    point = np.clip([*map(log, model.values), 0.0], low, high)
-    value = _weighted(tree, logs := logs_at(point))
-    for _ in range(_MOST_STEPS):
-        slopes = np.array([logs_at(point + probe) - logs for probe in _PROBE * np.eye(len(point))])
-        slopes /= _PROBE
-        weighted = slopes * tree.patterns.weights
-        slope = weighted.sum(axis=1)
-        free = np.where(slope > 0, point < high, point > low)
-        curve = products(weighted, slopes) * np.outer(free, free) + _RIDGE * np.eye(len(point))
-        step = _solve(curve, slope * free)
-        step /= max(1.0, np.abs(step).max() / _LONGEST_STEP)
-        before = value
-        for _ in range(_MOST_HALVINGS):
-            trial = np.clip(point + step, low, high)
-            if (found := _weighted(tree, new_logs := logs_at(trial))) > value:
-                point, value, logs = trial, found, new_logs
-                break
-            step /= 3
-        if value - before < tolerance:
-            break
-    if logs is not new_logs:
-        logs_at(point)
+    def logs_at(point: Floats) -> Floats:
+        return _given_seen(tree, tree.pattern_logs(*at(point)))
+
+    start = np.clip([*map(log, model.values), 0.0], low, high)
+    each = map_threads if tree.ones.nbytes >= _BYTES_FOR_THREADS else map
+    tree.set_model(
+        *at(_maximise(logs_at, each, tree.patterns.weights, start, low, high, tolerance))
+    )
     allow_for_unseen(tree)
-    return value
+
+
+def _maximise(
+    logs_at: Callable[[Floats], Floats],
+    each: Callable[..., Iterable[Floats]],
+    weights: Floats,
+    point: Floats,
+    low: Floats,
+    high: Floats,
+    tolerance: float,
+) -> Floats:
+    """The point in a box with the highest weighted sum of logs, by quasi-Newton steps."""
+    logs, unit = logs_at(point), np.eye(len(point))
+    slope = moved = np.zeros(len(point))
+    for _ in range(_MOST_STEPS):
+        slopes = (np.array(list(each(logs_at, point + _PROBE * unit))) - logs) / _PROBE
+        old_slope, slope = slope, (slopes * weights).sum(axis=1)
+        curve = products(slopes * weights, slopes) + _RIDGE * unit
+        # The BFGS update makes that curvature agree with the last step's change of slope.
+        seen, expected = old_slope - slope, (curve * moved).sum(axis=1)
+        if (along := (seen * moved).sum()) > 0:
+            curve += np.outer(seen, seen) / along
+            curve -= np.outer(expected, expected) / (expected * moved).sum()
+        free = np.where(slope > 0, point < high, point > low)
+        step = _solve(np.where(np.outer(free, free), curve, unit), slope * free)
+        step /= max(1.0, np.abs(step).max() / _LONGEST_STEP)
+        for _ in range(_MOST_SHORTENINGS):
+            moved = np.clip(point + step, low, high) - point
+            gain = (((new_logs := logs_at(point + moved)) - logs) * weights).sum()
+            promised = (slope * moved).sum()
+            if gain > promised / 4 or promised < tolerance:
+                break
+            step *= max(0.1, promised / (2 * (promised - gain)))
+        if gain > 0:
+            point, logs = point + moved, new_logs
+        # Steps shrink quickly, so the next would gain a small part of what this one has.
+        if gain < 4 * tolerance:
+            break
+    return point
 
 
 def allow_for_unseen(tree: Pruning) -> None:
@@ -88,22 +115,17 @@ def allow_for_unseen(tree: Pruning) -> None:
         tree.set_weights(weights)
 
 
-def _pattern_logs(tree: Pruning) -> Floats:
-    """For variable sites only, each is given that the site varies.
+def _given_seen(tree: Pruning, logs: Floats) -> Floats:
+    """For variable sites only, each pattern's log likelihood given that the site varies.
 
     Lewis 2001, "A likelihood approach to estimating phylogeny from discrete morphological
     character data".
     """
-    logs = tree.evaluate()[1]
     return logs - log(1 - _constant(tree, logs).sum()) if tree.patterns.variable_only else logs
 
 
 def _constant(tree: Pruning, logs: Floats) -> Floats:
     return np.array([exp(value) for value in logs[: tree.patterns.states].tolist()])
-
-
-def _weighted(tree: Pruning, logs: Floats) -> float:
-    return float((logs * tree.patterns.weights).sum())
 
 
 def _solve(matrix: Floats, vector: Floats) -> Floats:

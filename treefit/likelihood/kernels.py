@@ -11,7 +11,7 @@ import numpy as np
 
 from treefit.distance.elementary import LN2, expm1, log_sums
 from treefit.distance.sites import Bytes
-from treefit.likelihood.lanes import LANES, any_below, load, spread, store, total
+from treefit.likelihood.lanes import LANES, any_below, gather, load, spread, store, total
 from treefit.model.arrays import Floats
 from treefit.runtime.jit import kernel
 
@@ -36,20 +36,20 @@ class Spectrum(NamedTuple):
 
 
 @kernel
-def leaf_partial(codes: Bytes, allowed: Floats, categories: int) -> Floats:
-    """The partial of a sequence, where `allowed[code]` is 1 for each state that a code may be."""
-    states = allowed.shape[1]
-    rows = categories * states
+def leaf_partial(codes: Bytes, table: Floats) -> Floats:
+    """The partial of a sequence, in which a pattern has the row of the table for its code."""
+    rows = table.shape[1]
     out = np.empty((len(codes) // LANES, rows + 1, LANES))
     for block in range(len(out)):
-        for lane in range(LANES):
-            code = codes[block * LANES + lane]
-            for a in range(states):
-                out[block, a, lane] = allowed[code, a]
-        at = block * (rows + 1) * LANES
-        for row in range(states, rows):
-            store(out, at + row * LANES, load(out, at + (row - states) * LANES))
-        store(out, at + rows * LANES, spread(0.0))
+        at = block * LANES
+        a, b = codes[at] * rows, codes[at + 1] * rows
+        c, d = codes[at + 2] * rows, codes[at + 3] * rows
+        e, f = codes[at + 4] * rows, codes[at + 5] * rows
+        g, h = codes[at + 6] * rows, codes[at + 7] * rows
+        to = block * (rows + 1) * LANES
+        for row in range(rows):
+            store(out, to + row * LANES, gather(table, row, (a, b, c, d, e, f, g, h)))
+        store(out, to + rows * LANES, spread(0.0))
     return out
 
 
@@ -96,8 +96,8 @@ def _transform(matrices: Floats, x: Floats, y: Floats, first: int, out: Floats, 
 
 
 @kernel
-def propagate(model: Spectrum, length: float, x: Floats, y: Floats) -> Floats:
-    """The partial at the far end of a branch, from the two whose product is that at the near."""
+def _chances(model: Spectrum, length: float) -> Floats:
+    """For each category, the chance that state a has become b at the end of a branch."""
     rates, right, left = model
     categories, states = rates.shape
     chances = np.empty((categories, states, states))
@@ -116,9 +116,31 @@ def propagate(model: Spectrum, length: float, x: Floats, y: Floats) -> Floats:
                 chances[category, a, b], chances[category, a, b + 1] = abs(p), abs(q)
                 chances[category, a, b + 2], chances[category, a, b + 3] = abs(r), abs(s)
             chances[category, a, a] = 1 - chances[category, a, a]
+    return chances
+
+
+@kernel
+def propagate(model: Spectrum, length: float, x: Floats, y: Floats) -> Floats:
+    """The partial at the far end of a branch, from the two whose product is that at the near."""
     out = np.empty(x.shape)
-    _transform(chances, x, y, np.int64(0), out, _SMALL)
+    _transform(_chances(model, length), x, y, np.int64(0), out, _SMALL)
     return out
+
+
+@kernel
+def propagate_leaf(model: Spectrum, length: float, codes: Bytes, allowed: Floats) -> Floats:
+    """The same from a sequence, where `allowed[code]` is 1 for each state that a code may be."""
+    chances = _chances(model, length)
+    categories, states, _ = chances.shape
+    table = np.empty((len(allowed), categories * states))
+    for code in range(len(allowed)):
+        for category in range(categories):
+            for a in range(states):
+                chance = chances[category, a, code] if code < states else 0.0
+                for b in range(0 if code < states else states):
+                    chance += allowed[code, b] * chances[category, a, b]
+                table[code, category * states + a] = chance
+    return leaf_partial(codes, table)
 
 
 @kernel

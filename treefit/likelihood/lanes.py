@@ -42,6 +42,23 @@ def load(_: Any, array: Any, at: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def gather(_: Any, array: Any, at: Any, offsets: Any) -> Any:
+    """The numbers `array.flat[at + offset]`, for a tuple of an offset for each lane."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        data = builder.gep(
+            context.make_array(array)(context, builder, arguments[0]).data, [arguments[1]]
+        )
+        lanes = _VECTOR(None)
+        for lane in range(LANES):
+            number = builder.load(builder.gep(data, [builder.extract_value(arguments[2], lane)]))
+            lanes = builder.insert_element(lanes, number, _INDEX(lane))
+        return lanes
+
+    return _LANES(array, types.int64, types.UniTuple(types.int64, LANES)), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
     """Write the numbers from `array.flat[at]` on."""
 

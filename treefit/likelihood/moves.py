@@ -103,7 +103,7 @@ def regraft(tree: Pruning, joint: int, subtree: int, most_places: int) -> list[i
         ahead = tree.others(node, last)
         for target, other in ahead, ahead[::-1]:
             near, half = (arriving, tree.sent(other, node)), tree.links[node][target] / 2
-            halves = tree.across(half, near), tree.across(half, tree.side(target, node))
+            halves = tree.across(half, near), tree.halfway(target, node)
             place = _Place(present - tree.meet(moving, *halves)[0], (*path, target), near)
             best[:] = sorted([*best, place])[:_REGRAFTS_OPTIMISED]
             if target >= tree.taxa and place.loss < _DEAD_END:
@@ -137,7 +137,7 @@ def _joined(tree: Pruning, joint: int, subtree: int, place: _Place) -> tuple[flo
     *_, u, v = place.path
     sides = tree.side(subtree, joint), place.near, tree.side(v, u)
     lengths = [tree.links[joint][subtree], tree.links[u][v] / 2, tree.links[u][v] / 2]
-    sent = [tree.ones, tree.across(lengths[1], sides[1]), tree.across(lengths[2], sides[2])]
+    sent = [tree.ones, tree.across(lengths[1], sides[1]), tree.halfway(v, u)]
     for k in range(3):
         lengths[k], value, _ = tree.best_length(lengths[k], sides[k], (sent[k - 1], sent[k - 2]))
         if k < 2:

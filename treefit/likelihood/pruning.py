@@ -5,7 +5,7 @@ a branch turns all the others towards it, so a change there outdates only those 
 """
 
 from collections.abc import Iterable
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
@@ -21,8 +21,8 @@ Branch = tuple[int, int]
 #: For each node, the length of the branch to each neighbour. Leaves come first.
 Links = list[dict[int, float]]
 
-#: The leaves whose partials are kept. The others' are made again from their sequences.
-_LEAF_BYTES, _FEWEST_LEAVES = 2**25, 6
+#: How many partials of leaves, or at the middles of branches, are kept for another use.
+_FEWEST_KEPT, _MOST_KEPT, _BYTES_KEPT = 4, 64, 2**25
 
 
 def links_of(tree: Tree, least: float) -> Links:
@@ -57,6 +57,8 @@ class Pruning:
 
     def __init__(self, patterns: Patterns, model: Substitution, links: Links) -> None:
         self.patterns, self.links, self.taxa = patterns, links, len(patterns.names)
+        self._sent: dict[int, tuple[int, Floats]] = {}
+        self._halves: dict[int, tuple[Floats, Floats]] = {}
         self.set_weights(patterns.weights)
         self.set_model(model)
 
@@ -69,14 +71,15 @@ class Pruning:
         self.model, self.spectrum = model, model.spectrum
         if stretch != 1:
             self.links = [{v: t * stretch for v, t in row.items()} for row in self.links]
-        self._sent: dict[int, tuple[int, Floats]] = {}
+        # Old partials go one by one as they are replaced, or the system would reclaim their pages.
+        self._sent = {u: (-1, old) for u, (_, old) in self._sent.items()}
         codes, allowed = self.patterns.codes, allowed_states(self.patterns.alphabet)
-        categories, unknown = len(self.spectrum.rates), np.full_like(codes[0], len(allowed) - 1)
-        self.ones = ones = kernels.leaf_partial(unknown, allowed, categories)
-        keep = lru_cache(max(_FEWEST_LEAVES, _LEAF_BYTES // ones.nbytes))
-        self._leaf = leaf = keep(lambda u: kernels.leaf_partial(codes[u], allowed, categories))
-        send = partial(kernels.propagate, self.spectrum)
-        self._from_leaf = keep(lambda u, length: send(length, leaf(u), ones))
+        spectrum, table = self.spectrum, np.tile(allowed, len(self.spectrum.rates))
+        self.ones = kernels.leaf_partial(np.full_like(codes[0], len(allowed) - 1), table)
+        self._most_kept = min(_MOST_KEPT, max(_FEWEST_KEPT, _BYTES_KEPT // self.ones.nbytes))
+        keep = lru_cache(self._most_kept)
+        self._leaf = keep(lambda u: kernels.leaf_partial(codes[u], table))
+        self._from_leaf = keep(lambda u, t: kernels.propagate_leaf(spectrum, t, codes[u], allowed))
 
     def branches(self) -> list[Branch]:
         """Every branch, depth first from leaf 0, as (nearer node, farther node)."""
@@ -112,6 +115,19 @@ class Pruning:
                 sent[a] = b, self.across(self.links[a][b], self.side(a, b))
         return sent[u][1]
 
+    def halfway(self, u: int, v: int) -> Floats:
+        """The same partial at the middle of the branch."""
+        half = self.links[u][v] / 2
+        if u < self.taxa:
+            return self._from_leaf(u, half)
+        whole, kept = self.sent(u, v), self._halves.pop(u, None)
+        if kept is None or kept[0] is not whole:
+            kept = whole, self.across(half, self.side(u, v))
+        self._halves[u] = kept
+        if len(self._halves) > self._most_kept:
+            del self._halves[next(iter(self._halves))]
+        return kept[1]
+
     def side(self, u: int, v: int) -> Side:
         """What lies on u's side of its branch to v."""
         if u < self.taxa:
@@ -133,6 +149,18 @@ class Pruning:
         """The tree's log likelihood, and that of each pattern."""
         (v,) = self.links[0]
         return self.meet(*self.side(0, v), self.sent(v, 0))
+
+    def pattern_logs(self, model: Substitution, stretch: float) -> Floats:
+        """Each pattern's log likelihood as it would be after `set_model`. Few partials are held."""
+        codes, allowed = self.patterns.codes, allowed_states(self.patterns.alphabet)
+        spectrum, stack = model.spectrum, []
+        for u, v in reversed(self.branches()):
+            length = self.links[u][v] * stretch or self.shortest
+            if v < self.taxa:
+                stack.append(kernels.propagate_leaf(spectrum, length, codes[v], allowed))
+            else:
+                stack.append(kernels.propagate(spectrum, length, stack.pop(), stack.pop()))
+        return kernels.meet(spectrum, self.weights, self._leaf(0), self.ones, stack.pop())[1]
 
     def relink(self, cut: Iterable[Branch], made: Iterable[tuple[int, int, float]]) -> None:
         """Cut branches, then make or resize others. All partials must be turned towards them."""

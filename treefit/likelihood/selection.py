@@ -100,8 +100,7 @@ def compare(
         tree.optimise_lengths(_TOLERANCE, 2)
         fitted, links = tree.model, tree.links
         for model in models:
-            guess = fitted if model is richest else replace(model, gamma_shape=fitted.gamma_shape)
-            tree = Pruning(patterns, guess, links)
+            tree = Pruning(patterns, model.near(fitted.base_rates, fitted.gamma_shape), links)
             optimise_model(tree, _TOLERANCE)
             value, count = log_likelihood(tree), model.parameters + len(tree.branches())
             found.append(Candidate(tree.model, value, count, count * log(sites) - 2 * value))

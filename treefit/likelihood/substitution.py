@@ -75,13 +75,22 @@ class Substitution:
         shape = values[-1] if self.shape_is_free else self.gamma_shape
         return replace(self, free_rates=tuple(values[: len(self.free_rates)]), gamma_shape=shape)
 
+    def near(self, base_rates: tuple[float, ...], gamma_shape: float | None) -> "Substitution":
+        """This model with the shape, and as near the rates as its form allows."""
+        rates = self.free_rates
+        if rates:
+            numbers, given = np.array(_FREE_RATES[self.name]), np.array(base_rates)
+            unit, *means = (given[numbers == k].mean() for k in range(len(rates) + 1))
+            rates = tuple(float(mean / unit) for mean in means)
+        return replace(self, free_rates=rates, gamma_shape=gamma_shape)
+
     @property
     def base_rates(self) -> tuple[float, ...]:
         """For DNA, the exchange rates of AG, AC, AT, GC, GT and CT."""
-        rates = [(1.0, *self.free_rates)[number] for number in _FREE_RATES[self.name]]
-        if self.name == "f84":
-            rates[0] = 1 + rates[0] / math.fsum(self.frequencies[:2])
-            rates[-1] = 1 + rates[-1] / math.fsum(self.frequencies[2:])
+        rates = [(1.0, *self.free_rates)[number] for number in _FREE_RATES.get(self.name, ())]
+        if self.name == "f84":  # Its one rate is that for as many purines as pyrimidines.
+            for at, shares in (0, self.frequencies[:2]), (-1, self.frequencies[2:]):
+                rates[at] = max(RATES[0], 1 + (rates[at] - 1) / (2 * math.fsum(shares)))
         return tuple(rates)
 
     @cached_property

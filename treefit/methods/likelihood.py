@@ -146,7 +146,8 @@ def _model(source: AlignmentDistances, patterns: Patterns) -> Substitution:
     if name == "snps":
         best = compare_models(source.selection, None, None, source.variable_only)[0].model
         name, shape, free = best.name, best.gamma_shape, best.shape_is_free
-    return Substitution.first_guess(name, patterns.frequencies, shape, free)
+    guess = Substitution.first_guess(name, patterns.frequencies, shape, free)
+    return guess.near(source.base_rates, shape) if source.base_rates else guess
 
 
 def _described(model: Substitution) -> dict[str, Any]:
