@@ -9,7 +9,6 @@ dependencies:
   - fastnumbers
   - highspy
   - jinja2
-  - jsonschema
   - matplotlib-base
   - numba
   - numpy
@@ -21,4 +20,10 @@ dependencies:
   - tqdm
   - xopen
   - pip:
+      - cyvcf2
       - dendropy
+      - kalign-python
+      - phylo-treetime
+      - python-calamine
+      - sourmash
+      - xlsxwriter

@@ -20,9 +20,9 @@ from treefit.formats.trees import write_tree
 CHECKOUT = Path(__file__).parents[2]
 #: Few methods and replicates, since every job costs a process.
 LEAN = ("--method", "nj,pivot", "--bootstrap", "6")
-LEAN += ("--set", "phylogeny=nj", "--set", "figures=false")
+LEAN += ("--phylogeny", "nj", "--no-figures", "--effort", "quick")
 #: One process a sample.
-BATCH = ("--set", "batch_samples=0")
+BATCH = ("--batch-samples", "0")
 
 
 class Project:
@@ -64,9 +64,9 @@ class Project:
             **options,
         )
 
-    def pending(self, *words):
+    def pending(self, *words, snakemake=()):
         """The jobs that a run would start, from the logs that a dry run names."""
-        done = self.run(*words, "--", "--dry-run")
+        done = self.run(*words, "--", "--dry-run", *snakemake)
         return set(re.findall(r"log: (\S+)/logs/(\S+)\.log", done.stdout + done.stderr))
 
     def results(self, sample):
@@ -75,16 +75,27 @@ class Project:
         paths = [*folder.glob("*.nwk"), *folder.glob("*.tsv"), *folder.glob("trees/*.nwk")]
         return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 
-    def statuses(self):
-        """When each finished job finished."""
-        paths = self.out.glob("*/work/[!.]*.json")
+    def jobs(self):
+        """When each job last ran, by its log."""
+        paths = self.out.glob("*/logs/*.log")
         return {(path.parts[-3], path.stem): path.stat().st_mtime_ns for path in paths}
 
-    def status(self, sample, job):
-        return json.loads((self.out / sample / "work" / f"{job}.json").read_text())
+    def ran(self, *words, **options):
+        """Run, and give the jobs that did."""
+        before = self.jobs()
+        self.run(*words, **options)
+        return {job for job, _ in self.jobs().items() - before.items()}
+
+    def json(self, name):
+        return json.loads((self.out / name).read_text())
+
+    def files(self):
+        """Every visible file, with its time."""
+        paths = (path for path in self.out.glob("[!.]*/**/*") if path.is_file())
+        return {path: path.stat().st_mtime_ns for path in (*paths, *self.out.glob("[!.]*.*"))}
 
     def manifest(self):
-        return json.loads((self.out / "manifest.json").read_text())
+        return self.json("manifest.json")
 
     def scores(self):
         return read_table(self.out / "scores.tsv")
@@ -101,11 +112,11 @@ def wait_for(process, condition):
     return value
 
 
-def step_process(process, step):
-    """The process of a running step under this run, if there is one."""
+def job_process(process, *words):
+    """The process of a running command that opens with these words under this run, if there is one."""
     for child in psutil.Process(process.pid).children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            if child.cmdline()[1:2] == ["-P"] and child.cmdline()[3:5] == ["step", step]:
+            if (line := child.cmdline())[1:2] == ["-P"] and line[3:][: len(words)] == [*words]:
                 return child
     return None
 

@@ -1,15 +1,17 @@
-import os
+import re
+import shlex
 import shutil
 import signal
 import subprocess
 
 import pytest
 
-from tests.workflow.runs import CHECKOUT, Project, kill_all, step_process, wait_for
+from tests.workflow.runs import BATCH, CHECKOUT, Project, job_process, kill_all, wait_for
 from treefit.formats.matrices import read_matrix
 
-# The look at its size reads only two rows, so it takes a job to find the fault.
-UNALIGNED = ">a\nACGTACGT\n>b\nACGTACGA\n>c\nACGT\n"
+# A look at its size does not read the letters, so it takes a job to find the fault.
+SPOILT = ">a\nACGTACGT\n>b\nACGTACGA\n>c\nACGTAC%T\n"
+BEST = "fit", "--method", "best"
 
 
 def visible_files(folder):
@@ -31,60 +33,105 @@ def test_an_unreadable_input_is_refused_at_once(project, cli, text, cause):
 
 
 def test_a_fault_that_a_job_finds_reaches_the_terminal(project):
-    (project.home / "bad.fasta").write_text(UNALIGNED)
+    (project.home / "bad.fasta").write_text(SPOILT)
     (message,) = project.call(
         "treefit", "-q", "run", "bad.fasta", "-o", "out", code=2
     ).stderr.splitlines()
-    assert "bad.fasta: " in message and "aligned" in message
+    assert "bad.fasta: " in message and "'%'" in message
     assert visible_files(project.out) == ["bad/logs/check.log"]
 
 
 def test_bad_samples_do_not_stop_the_others(finished, resumed, tmp_path):
-    (tmp_path / "bad.fasta").write_text(UNALIGNED)
-    before = resumed.statuses()
+    (tmp_path / "bad.fasta").write_text(SPOILT)
+    before = resumed.jobs()
     done = resumed.run("a.fasta", tmp_path / "bad.fasta", "missing.fasta", code=2)
     page, failures = (resumed.out / "report.html").read_text(), resumed.manifest()["failures"]
     assert list(failures) == ["bad", "missing"]
-    for cause in "aligned", "No such file":
+    for cause in "neither DNA", "No such file":
         assert cause in done.stderr and cause in page
     assert resumed.scores() == finished.scores()
-    assert resumed.statuses().items() <= before.items()
+    assert {job for job, _ in resumed.jobs().items() - before.items()} == {
+        ("bad", "check"),
+        ("missing", "refuse"),
+    }
     # Once they are dropped, the report must not go on naming them.
-    resumed.run("a.fasta")
+    assert "no part of this one: 'bad', 'missing'" in resumed.run("a.fasta").stderr
+    assert resumed.manifest()["dropped"] == ["bad", "missing"]
     assert (resumed.out / "report.html").read_bytes() == (finished.out / "report.html").read_bytes()
 
 
-def test_a_missing_outgroup_is_named(resumed):
-    done = resumed.run("a.fasta", "--outgroup", "$(touch x) {y}", code=2)
-    assert "treefit: a: the outgroup names '$(touch x) {y}'" in done.stderr
-    assert not any(
-        (resumed.out / name).exists() for name in ("report.html", "a/phylogeny.nwk", "x")
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (("--outgroup", "$(touch x) {y}"), "a: the outgroup names '$(touch x) {y}'"),
+        (("--exclude", "nobody"), "'nobody'"),
+        (("--color-by", "host"), "color_by needs a table"),
+        (("--reference", "a.fasta"), "a.fasta: "),
+    ],
+)
+def test_a_mistyped_name_harms_no_result(resumed, cli, monkeypatch, words, cause):
+    monkeypatch.chdir(resumed.home)
+    before = resumed.files()
+    done = cli("run", "a.fasta", "-o", resumed.out, *words)
+    assert done.exit_code == 2 and cause in done.stderr
+    assert resumed.files() == before
+
+
+def test_a_spoilt_input_harms_no_result(resumed, tmp_path, cli):
+    (tmp_path / "a.fasta").write_text(SPOILT)
+    before = resumed.files()
+    assert cli("run", tmp_path / "a.fasta", "-o", resumed.out).exit_code == 2
+    assert resumed.files() == before
+
+
+def test_a_failed_member_leaves_no_result_that_passes_for_current(project):
+    rows = [f"{name},{name}.fasta,study\n" for name in "xy"]
+    (project.home / "sheet.csv").write_text("sample,input,group\n" + "".join(rows))
+    project.simulate("x.fasta", taxa=6, seed=2)
+    project.simulate("y.fasta", taxa=6, seed=3)
+    project.run("sheet.csv", *BATCH)
+    earlier = (project.out / "study/combined.nwk").read_bytes(), project.results("y")
+    (project.home / "y.fasta").write_text(SPOILT)
+    assert (
+        "study: was not combined, for want of y" in project.run("sheet.csv", *BATCH, code=2).stderr
     )
+    assert project.results("study") == project.results("y") == {}
+    assert {row["sample"] for row in project.scores()} == {"x"}
+    kept = (project.out / "outdated/study/combined.nwk").read_bytes(), project.results("outdated/y")
+    assert kept == earlier
 
 
-def test_old_results_do_not_pass_for_those_of_a_spoilt_input(resumed, tmp_path):
-    (tmp_path / "a.fasta").write_text(UNALIGNED)
-    resumed.run(tmp_path / "a.fasta", code=2)
-    assert resumed.results("a") == {}
-    assert not (resumed.out / "scores.tsv").exists()
+@pytest.mark.parametrize("name", ["report.html", "manifest.json", "a/qc.tsv", "a/figures/x.svg"])
+def test_a_file_of_the_users_is_never_replaced(finished, project, cli, name):
+    (path := project.home / name).parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("mine")
+    done = cli("run", finished.home / "a.fasta", "-o", project.home)
+    assert done.exit_code == 2 and "is not treefit's" in done.stderr
+    assert path.read_text() == "mine"
+
+
+def test_an_input_is_not_replaced_through_a_linked_folder(resumed, tmp_path, cli):
+    (resumed.out / "a").rename(tmp_path / "elsewhere")
+    (resumed.out / "a").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "s.csv").write_text("sample,input\na,elsewhere/distances.tsv\n")
+    done = cli("run", tmp_path / "s.csv", "-o", resumed.out)
+    assert done.exit_code == 2 and "is where results would go" in done.stderr
 
 
 def test_resuming_after_a_kill_in_a_fit_and_a_second_run_meanwhile(finished, tmp_path, cli):
     project = Project(finished.home, tmp_path / "out")
     process = project.start("a.fasta")
-    wait_for(process, lambda: step_process(process, "best")).suspend()
+    wait_for(process, lambda: job_process(process, *BEST)).suspend()
     second = cli("run", project.home / "a.fasta", "-o", project.out)
     kill_all(process)
     assert (second.exit_code, second.stderr) == (
         2,
         f"treefit: {project.out}: another run is using this folder\n",
     )
-    done = {
-        job: when for job, when in project.statuses().items() if job[1].startswith(("fit", "check"))
-    }
+    done = {job: t for job, t in project.jobs().items() if job[1].startswith(("fit", "check"))}
     assert len(done) == 3 and not (project.out / "a/best-fit.nwk").exists()
     project.run("a.fasta")
-    assert done.items() <= project.statuses().items()
+    assert done.items() <= project.jobs().items()
     assert project.results("a") == finished.results("a")
 
 
@@ -95,9 +142,7 @@ def test_resuming_after_a_kill_in_a_write(project):
     wait_for(process, lambda: list(project.out.glob("big/.*.partial.distances.tsv")))
     kill_all(process)
     assert not table.exists()
-    checked = project.statuses()
-    project.run(*words)
-    assert checked.items() < project.statuses().items()
+    assert project.ran(*words) == {("big", "export_distances")}
     assert read_matrix(table).taxa == 700
     assert not list(project.out.glob("big/.*"))
 
@@ -105,38 +150,40 @@ def test_resuming_after_a_kill_in_a_write(project):
 def test_a_job_that_the_system_kills_is_reported(resumed):
     (resumed.out / "a/comparison.tsv").unlink()
     process = resumed.start("a.fasta")
-    wait_for(process, lambda: step_process(process, "compare")).kill()
+    wait_for(process, lambda: job_process(process, "compare")).kill()
     assert "treefit: a: compare was stopped" in process.communicate()[1]
     assert process.returncode == 1
 
 
-@pytest.mark.parametrize("inherited", [signal.SIG_DFL, signal.SIG_IGN], ids=["typed", "background"])
-def test_asking_a_run_to_stop_stops_its_jobs(resumed, inherited):
+@pytest.mark.parametrize(
+    ("inherited", "sent"),
+    [(signal.SIG_DFL, signal.SIGHUP), (signal.SIG_IGN, signal.SIGTERM)],
+    ids=["hangup", "background"],
+)
+def test_asking_a_run_to_stop_stops_its_jobs(resumed, inherited, sent):
     (resumed.out / "a/best-fit.nwk").unlink()
     process = resumed.start("a.fasta", preexec_fn=lambda: signal.signal(signal.SIGINT, inherited))
-    job = wait_for(process, lambda: step_process(process, "best"))
-    process.terminate()
+    job = wait_for(process, lambda: job_process(process, *BEST))
+    process.send_signal(sent)
     assert process.communicate()[1].endswith("stopped; the same command resumes the run\n")
     assert process.returncode == 130 and not job.is_running()
     assert not (resumed.out / "a/best-fit.nwk").exists()
 
 
-def test_an_interrupted_search_is_not_taken_for_a_finished_one(resumed, monkeypatch):
-    from treefit.pipeline.steps import run_step
-    from treefit.runtime.errors import InputError
-    from treefit.runtime.stopping import stoppable
+def test_an_interrupted_search_is_not_taken_for_a_finished_one(resumed, cli, monkeypatch):
+    from treefit.polish.descent import Descent
 
-    status = resumed.out / "a/work/best.json"
-    settings = resumed.out / f".treefit/settings/{resumed.status('a', 'best')['digest']}.json"
-    status.unlink()
     (resumed.out / "a/best-fit.nwk").unlink()
-    monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
-    with stoppable(None), pytest.raises(InputError, match="interrupted"):
-        os.kill(os.getpid(), signal.SIGINT)
-        run_step("best", settings, status, 1)
-    assert not status.exists() and not (resumed.out / "a/best-fit.nwk").exists()
+    said = resumed.run("a.fasta", "--", "-np", "a/best-fit.nwk")
+    command = re.search(r"treefit (fit --method best .*) 2>", said.stdout + said.stderr)[1]
+    run = Descent.run
+    monkeypatch.setattr(
+        Descent, "run", lambda *given: signal.raise_signal(signal.SIGINT) or run(*given)
+    )
+    monkeypatch.chdir(resumed.out)
+    assert cli(*shlex.split(command)).exit_code == 130
+    assert not (resumed.out / "a/best-fit.nwk").exists()
     assert "interrupted" in (resumed.out / "a/best.interrupted.nwk").read_text()
-    assert ("a", "best") in resumed.pending("a.fasta")
 
 
 def test_a_full_disk(project):
@@ -165,6 +212,6 @@ def test_an_install_and_a_home_that_cannot_be_written(project, tmp_path):
     for variable in "NUMBA_CACHE_DIR", "XDG_CACHE_HOME":
         project.environment.pop(variable, None)
     (project.home / "m.tsv").write_text("\ta\tb\tc\na\t0\t1\t2\nb\t1\t0\t2\nc\t2\t2\t0\n")
-    project.run("m.tsv", "--method", "upgma", "--polish", "none", "--", "m/work/fit.upgma.json")
+    project.run("m.tsv", "--method", "upgma", "--polish", "none", "--", "m/trees/upgma.nwk")
     assert (project.out / "m/trees/upgma.nwk").read_text() == "((a:0.5,b:0.5):0.5,c:1.0);\n"
     assert list(project.out.glob(".treefit/cache/**/*.nbi"))

@@ -61,9 +61,9 @@ def test_conda_jobs_run_the_code_that_launched_them(from_wheel, project, monkeyp
     other = Project(project.home, project.home / "other")
     for name in "treefit", "workflow", "envs":
         shutil.copytree(CHECKOUT / name, project.home / "copy" / name)
-    with (project.home / "copy/treefit/cli/step.py").open("a") as source:
+    with (project.home / "copy/treefit/cli/distances.py").open("a") as source:
         source.write("\nimport sys\nprint('the copy', sys.prefix, file=sys.stderr)\n")
     other.environment |= {"PYTHONPATH": str(project.home / "copy"), "PATH": os.environ["PATH"]}
-    other.run("a.fasta", *conda[:1], "a/work/check.json", *conda[1:])
+    other.run("a.fasta", *conda[:1], "a/qc.tsv", *conda[1:])
     assert f"the copy {project.home / 'prefix'}" in (other.out / "a/logs/check.log").read_text()
     assert len(list((project.home / "prefix").glob("*/bin/python"))) == 1

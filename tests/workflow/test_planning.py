@@ -7,32 +7,37 @@ from pathlib import Path
 import pytest
 import yaml
 from treefit.pipeline.choice import choose
-from treefit.pipeline.config import checked, defaults, read_config, schema
+from treefit.pipeline.config import checked, read_config
 from treefit.pipeline.costs import Need
 
 from tests.helpers import noisy_distances, taxon_names
 from tests.workflow.runs import CHECKOUT
+from treefit.api.choice import choose
+from treefit.api.costs import Need
 from treefit.api.fitting import fit_tree
 from treefit.formats.sizes import Size
 from treefit.methods.registry import METHODS
 from treefit.model.matrix import DistanceMatrix
+from treefit.model.settings import SETTINGS, Settings
 from treefit.pipeline.plan import Plan
 from treefit.pipeline.samples import folder_names, sample_rows
 from treefit.runtime.errors import InputError
+from treefit.stages.config import checked, read_config
 
 FASTA = ">a\nACGT\n>b\nACGA\n>c\nACTT\n"
 
 
 def chosen(kind, taxa, sites=1500, **config):
-    return choose(Size(kind, taxa, sites), defaults() | config)
+    return choose(Size(kind, taxa, sites), Settings(polish="lengths", bound=True, **config))
 
 
 def test_methods_suit_the_size():
     small, large, huge = (chosen("alignment", taxa) for taxa in (47, 10_000, 100_000))
     assert set(small.methods) == set(METHODS) - {"best", "euclidean"}
-    assert (small.phylogeny, small.replicates, small.skipped) == ("robust", 100, {})
+    assert (small.phylogeny.method, small.phylogeny.replicates) == ("likelihood", 0)
+    assert chosen("alignment", 47, phylogeny="robust").phylogeny.replicates == 100
     assert {"nj", "bme", "robust"} <= set(large.methods) and large.search and large.bound
-    assert "10,000" in large.skipped["lp"] and large.replicates == 0
+    assert "10,000" in large.skipped["lp"] and large.phylogeny.replicates == 0
     assert (huge.matrix, huge.shape, huge.methods) == (False, "ultrametric", {"fkw": "none"})
     assert "needs a matrix" in huge.skipped["nj"]
 
@@ -50,7 +55,7 @@ def test_a_listed_method_runs_however_slow_but_not_past_its_limit():
         chosen("matrix", 2000, methods=["lp"], phylogeny="lp")
 
 
-@pytest.mark.parametrize("name", [name for name in METHODS if name != "euclidean"])
+@pytest.mark.parametrize("name", [name for name in METHODS if METHODS[name].needs == "distances"])
 def test_a_method_ignores_the_settings_that_the_registry_does_not_list(name):
     matrix = DistanceMatrix(noisy_distances(9, 1, noise=0.4), taxon_names(9))
     changes = {"seed": 5, "effort": "quick", "roots": 1, "levels": 2}
@@ -98,7 +103,9 @@ def test_a_config_as_people_type_it(tmp_path):
     ("text", "message"),
     [
         ("modle: p", "unknown config key 'modle'; did you mean 'model'?"),
-        ("norm: 0.5", "norm: 0.5 is less than the minimum of 1"),
+        ("norm: 0.5", "norm must be at least 1, not 0.5"),
+        ("levels: 1", "levels must be at least 2, not 1"),
+        ("bound: maybe", "bound must be true or false, not 'maybe'"),
         ("methods: [nj, ml]", "methods: 'ml' is not one of"),
         ("seed: 1\nseed: 2", "seed is set twice"),
         ("seed: 1\n\tnorm: 2", "line 2: is not valid YAML"),
@@ -114,42 +121,61 @@ def test_a_bad_config_is_one_message(tmp_path, cli, text, message):
 
 
 def test_a_bad_cell_names_the_sheet_and_the_sample(tmp_path):
-    (tmp_path / "s.csv").write_text("sample,input,model\nx,x.fa,hky\n")
-    with pytest.raises(InputError, match=r"s\.csv: sample x: model: 'hky' is not one of"):
+    (tmp_path / "s.csv").write_text("sample,input,model\nx,x.fa,sym\n")
+    with pytest.raises(InputError, match=r"s\.csv: sample x: model: 'sym' is not one of"):
         sample_rows(str(tmp_path / "s.csv"))
 
 
 def test_results_never_replace_an_input(tmp_path):
     (tmp_path / "a.fasta").write_text(FASTA)
+    config = {"samples": [{"input": str(tmp_path / "a.fasta")}]}
+    Plan(config, tmp_path).prepare().save()
     (tmp_path / "a").mkdir()
     (tmp_path / "a/best-fit.nwk").write_text("(a,b,c);")
-    config = {"samples": [{"input": str(tmp_path / "a.fasta")}]}
-    assert list(Plan(config, tmp_path).units) == ["a"]
     with pytest.raises(InputError, match="is where results would go"):
-        Plan(config | {"reference": str(tmp_path / "a/best-fit.nwk")}, tmp_path)
+        Plan(config | {"reference": str(tmp_path / "a/best-fit.nwk")}, tmp_path).prepare()
 
 
 def test_an_edit_that_keeps_size_and_time_still_counts(tmp_path):
-    path = tmp_path / "a.fasta"
-    digests = set()
+    path, sums = tmp_path / "a.fasta", set()
     for text in FASTA, FASTA.replace("ACGA", "ACGC"):
         path.write_text(text)
         os.utime(path, (0, 0))
-        (plan := Plan({"samples": [{"input": str(path)}]}, tmp_path / "out")).save()
-        digests.add(plan.units["a"].jobs["check"].digest)
-    assert len(digests) == 2
+        plan = Plan({"samples": [{"input": str(path)}]}, tmp_path / "out")
+        sums |= {*plan.summary_plan(plan.prepare())["inputs"].values()}
+        plan.facts.save()
+    assert len(sums) == 2
 
 
-def test_every_key_is_described_and_documented():
-    manual = (CHECKOUT / "config/README.md").read_text()
-    for name in "config", "samples":
-        for key, rule in schema(name)["properties"].items():
-            assert rule["description"] and f"`{key}`" in manual, key
+def test_a_node_plans_only_its_own_sample(tmp_path, monkeypatch):
+    rows, sized = [{"input": str(tmp_path / f"{name}.fasta")} for name in "abc"], []
+    for row in rows:
+        Path(row["input"]).write_text(FASTA)
+    monkeypatch.setattr(
+        "treefit.pipeline.plan.size_of",
+        lambda path, _: sized.append(path) or Size("alignment", 3, 4),
+    )
+    assert Plan({"samples": rows}, tmp_path / "out", on_node=True).unit("b").taxa == 3
+    assert sized == [rows[1]["input"]]
+
+
+def test_a_generated_input_is_sized_once_it_exists(tmp_path):
+    path = tmp_path / "made.fasta"
+    plan = Plan({"samples": [{"input": str(path)}], "generated_inputs": True}, tmp_path / "out")
+    assert (sample := plan.unit("made")).taxa == 0
+    path.write_text("".join(f">t{k}\nACGT\n" for k in range(9000)))
+    assert plan.sized(sample).fit_need("nj").megabytes() > 3 * sample.fit_need("nj").megabytes()
+
+
+def test_every_setting_is_a_flag_of_run(cli):
+    flags = set(re.findall(r"--([\w-]+)", cli("run", "--help").stdout))
+    keys = {name for name, one in SETTINGS.items() if one.scope != "command"} - {"input"}
+    assert {key.replace("_", "-") for key in keys} <= flags
 
 
 def test_the_conda_environment_has_the_packages_dependencies():
     *conda, pip = yaml.safe_load((CHECKOUT / "envs/treefit.yaml").read_text())["dependencies"]
-    have = {re.match(r"\w+", line)[0] for line in conda + pip["pip"]}
+    have = {re.match(r"[\w-]+", line)[0].removesuffix("-base") for line in conda + pip["pip"]}
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
-    need = {re.match(r"\w+", line)[0] for line in project["dependencies"]}
+    need = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
     assert need - have == {"snakemake", "pygments"}

@@ -15,19 +15,19 @@ def jobs(*names):
 def test_a_touched_input_and_more_threads_rerun_no_sample(resumed):
     (resumed.home / "a.fasta").touch()
     assert resumed.pending("a.fasta") == set()
-    assert resumed.pending("a.fasta", "--set", "threads=3") == SUMMARY
+    assert resumed.pending("a.fasta", "--threads", "3") == SUMMARY
 
 
 @pytest.mark.parametrize(
     ("change", "affected"),
     [
         (("--outgroup", "sim1"), ("phylogeny", "page")),
-        (("--bootstrap", "7"), ("bootstrap.0", "phylogeny", "page")),
-        (("--method", "upgma"), ("fit.upgma", "best", "compare", "page")),
+        (("--bootstrap", "7"), ("bootstrap.1", "phylogeny", "page")),
+        (("--method", "upgma"), ("fit.upgma", "best", "score", "compare", "page")),
         (("--reference", "a.nwk"), ("compare", "page")),
         (
             ("--seed", "1"),
-            ("fit.pivot", "best", "bound", "bootstrap.0", "phylogeny", "compare", "page"),
+            ("fit.pivot", "best", "bound", "bootstrap.1", "phylogeny", "score", "compare", "page"),
         ),
     ],
 )
@@ -37,21 +37,14 @@ def test_a_setting_reruns_what_depends_on_it(resumed, change, affected):
 
 def test_a_lost_tree_is_made_again(resumed):
     (resumed.out / "a/trees/pivot.polished.nwk").unlink()
-    assert resumed.pending("a.fasta") == jobs("fit.pivot", "best", "compare", "page")
+    assert resumed.pending("a.fasta") == jobs("fit.pivot", "best", "score", "compare", "page")
 
 
-def test_a_batch_gives_the_same_bytes_and_redoes_as_little(finished, tmp_path):
-    project = Project(finished.home, tmp_path / "out")
-    project.run("a.fasta", *BATCH)
-    assert project.results("a") == finished.results("a")
-    assert [path.name for path in project.out.glob("a/logs/*")] == ["all_steps.log"]
-    before = project.statuses()
-    (project.out / "a/distances.tsv").unlink()
-    project.run("a.fasta", "--outgroup", "sim1", *BATCH)
-    redone = {job for job, _ in project.statuses().items() - before.items()}
-    assert redone == jobs("export_distances", "phylogeny", "page", "all_steps")
-    # Separate jobs take up where the batch left off, and see that its outgroup is gone.
-    assert project.pending("a.fasta") == jobs("phylogeny", "page")
+def test_going_back_to_earlier_settings_gives_the_earlier_results(finished, resumed):
+    assert resumed.ran("a.fasta", "--outgroup", "sim1") == jobs("phylogeny", "page")
+    assert resumed.results("a") != finished.results("a")
+    resumed.run("a.fasta")
+    assert resumed.results("a") == finished.results("a")
 
 
 def test_a_new_version_reruns_everything(resumed, tmp_path):
@@ -62,7 +55,7 @@ def test_a_new_version_reruns_everything(resumed, tmp_path):
     assert resumed.pending("a.fasta") == set()
     with (copy / "treefit/methods/nj.py").open("a") as source:
         source.write("# edited\n")
-    assert resumed.pending("a.fasta") == set(resumed.statuses())
+    assert resumed.pending("a.fasta") == set(resumed.jobs())
 
 
 def test_a_dropped_method_leaves_no_tree_behind(resumed):
@@ -75,9 +68,9 @@ def test_reproducing_from_moved_inputs(resumed, tmp_path):
     manifest = resumed.manifest()
     assert manifest["config"]["seed"] == 0
     assert {"numba", "highspy", "pulp", "snakemake"} <= manifest["software"].keys()
+    manifest["config"]["batch_samples"] = 0
     old = str(resumed.home / "a.fasta")
     text = json.dumps(manifest).replace(old, str(tmp_path / "gone" / "a.fasta"))
-    text = text.replace('"batch_samples": 8', '"batch_samples": 0')
     (resumed.out / "manifest.json").write_text(text)
     assert "a.fasta: is gone" in resumed.call("treefit", "reproduce", resumed.out, code=2).stderr
     done = resumed.call("treefit", "reproduce", resumed.out, "--inputs", resumed.home)
@@ -97,11 +90,13 @@ def test_reproducing_says_what_differs(resumed, tmp_path, cli, monkeypatch):
     manifest["inputs"] = dict.fromkeys(manifest["inputs"], "0" * 64)
     (resumed.out / "manifest.json").write_text(json.dumps(manifest))
     (resumed.out / "a/trees/nj.nwk").write_text("(a,b);")
+    (resumed.out / "a/distances.tsv").unlink()
     done = cli("reproduce", resumed.out)
     assert done.exit_code == 1
     assert done.stdout.splitlines() == [
         f"numpy was {manifest['software']['numpy']} and is now 99",
         f"{resumed.home / 'a.fasta'}: the input has changed",
+        "a/distances.tsv: the stored copy is missing",
         "a/trees/nj.nwk: the stored copy was changed after the run",
         "a/best-fit.nwk: differs",
         "a/phylogeny.nwk: was not made",
@@ -111,8 +106,39 @@ def test_reproducing_says_what_differs(resumed, tmp_path, cli, monkeypatch):
 
 @pytest.mark.parametrize("record", ["manifest.json", ".treefit/folder.json"])
 def test_a_later_format_is_refused(resumed, cli, record):
-    (resumed.out / record).write_text('{"version": 2}')
+    (resumed.out / record).write_text('{"version": 3}')
     rerun = "run", resumed.home / "a.fasta", "-o"
     done = cli(*(["reproduce"] if record == "manifest.json" else rerun), resumed.out)
     assert done.exit_code == 2
-    assert f"{record}: is in version 2 of the format; upgrade treefit" in done.stderr
+    assert f"{record}: is in version 3 of the format; upgrade treefit" in done.stderr
+
+
+@pytest.fixture
+def first_release(tmp_path):
+    """A result folder that version 0.1.0 wrote, beside its input."""
+    shutil.copytree(CHECKOUT / "tests/workflow/release-0.1.0", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "out/hidden").rename(tmp_path / "out/.treefit")
+    manifest = tmp_path / "out/manifest.json"
+    manifest.write_text(manifest.read_text().replace("INPUTS", str(tmp_path)))
+    return Project(tmp_path)
+
+
+def test_a_first_release_folder_is_reproduced(first_release):
+    again = Project(first_release.home, first_release.home / "again")
+    said = first_release.call("treefit", "reproduce", "out", "-o", "again", code=1).stdout
+    (row,) = again.manifest()["config"]["samples"]
+    assert (row["model"], row["phylogeny"]) == ("jc69", "robust")
+    old, new = first_release.results("a"), again.results("a")
+    for name in "distances.tsv", "trees/nj.nwk", "trees/robust.nwk":
+        assert old[name] == new[name]
+    differing = {f"a/{name}: differs" for name in old if old[name] != new[name]}
+    assert differing | {"scores.tsv: differs", "a/qc.tsv: is new"} <= set(said.splitlines())
+    assert said.count("differs") == len(differing) + 1 and "treefit was 0.1.0" in said
+
+
+def test_a_first_release_folder_is_rerun(first_release):
+    earlier = first_release.results("a")
+    first_release.run("a.fasta", *BATCH)
+    assert first_release.manifest()["version"] == 2
+    assert {row["method"] for row in first_release.scores()} == {"nj", "pivot", "best"}
+    assert first_release.results("outdated/a")["trees/robust.nwk"] == earlier["trees/robust.nwk"]

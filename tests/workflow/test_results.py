@@ -1,10 +1,9 @@
 import zipfile
 
 import pytest
-from treefit.api.inputs import InputOptions, load_matrix
 
 from tests.workflow.runs import BATCH, CHECKOUT, LEAN, Project
-from treefit.api.fitting import fit_tree
+from treefit import distance_matrix, estimate_phylogeny, fit_tree
 from treefit.evaluate.scores import score
 from treefit.formats.matrices import read_matrix, write_matrix
 from treefit.formats.tables import read_table
@@ -17,9 +16,9 @@ def children_of_root(tree):
     return [{tree.names[leaf] for leaf in order[start[node] : stop[node]]} for node in nodes]
 
 
-def test_the_example_under_plain_snakemake(project):
+def test_the_example_under_plain_snakemake(project, cli):
     project.call("snakemake", "--cores", 2, "--config", f"output={project.out}", cwd=CHECKOUT)
-    methods = {"robust", "lp", "pivot", "fkw", "nj", "bme", "upgma"}
+    methods = {"likelihood", "robust", "lp", "pivot", "fkw", "nj", "bme", "upgma"}
     for sample in "simulated_dna", "simulated_protein":
         folder = project.out / sample
         rows = [row for row in project.scores() if row["sample"] == sample]
@@ -39,9 +38,14 @@ def test_the_example_under_plain_snakemake(project):
             else:
                 assert row["gap"] == row["lower_bound"] == "NA"
         comparison = {(row["a"], row["b"]): row for row in read_table(folder / "comparison.tsv")}
-        assert len(comparison) == 16 * 15 // 2
+        assert len(comparison) == 18 * 17 // 2
         assert float(comparison["robust", "reference"]["normalized_rf"]) < 0.35
-        assert ")100:" in (folder / "phylogeny.nwk").read_text()
+        estimate = estimate_phylogeny(CHECKOUT / f"config/example/{sample}.fasta")
+        assert (folder / "phylogeny.nwk").read_text() == estimate.tree.newick() + "\n"
+        assert estimate.summary()["support"] == "sh-alrt" and estimate.tree.support is not None
+        assert all(float(row["log_likelihood"]) < 0 for row in rows)
+        proof = folder / "certificate.json", folder / "distances.tsv"
+        assert cli("verify", *proof).exit_code == 0
         assert len(children_of_root(read_tree(folder / "phylogeny.nwk"))) == 2
         assert {"phylogeny.svg", "tanglegram.pdf"} <= {p.name for p in folder.glob("figures/*")}
         assert sample in (project.out / "report.html").read_text()
@@ -49,29 +53,25 @@ def test_the_example_under_plain_snakemake(project):
             assert (folder / "logs" / f"{job}.log").exists()
             assert (folder / "benchmarks" / f"{job}.tsv").exists()
     # `treefit run` plans the very same jobs, so it finds nothing left to do to the samples.
-    before = project.statuses()
-    project.run("--example", settings=())
-    assert {key: when for key, when in project.statuses().items() if key[0] != ".treefit"} == {
-        key: when for key, when in before.items() if key[0] != ".treefit"
-    }
+    assert project.ran("--example", settings=()) <= {(".treefit", "summary")}
 
 
 def test_trees_are_those_of_the_package(finished):
-    matrix = load_matrix(finished.home / "a.fasta")
+    matrix = distance_matrix(finished.home / "a.fasta")
     for method in "nj", "pivot":
-        expected = fit_tree(matrix, method, bound=False).tree.newick()
+        expected = fit_tree(matrix, method, bound=False, effort="quick").tree.newick()
         assert (finished.out / "a" / "trees" / f"{method}.nwk").read_text() == expected + "\n"
 
 
 def test_split_work_gives_the_same_bytes(finished, tmp_path):
-    split = Project(finished.home, tmp_path / "out")
-    split.run("a.fasta", "--set", "job_minutes=1e-12", "--set", "most_parts=2")
-    jobs = {job for _, job in split.statuses()}
-    assert {"band.1", "fit_part.pivot.1", "best_part.1", "bootstrap.1"} <= jobs
-    assert split.results("a") == finished.results("a")
-    assert split.manifest()["results"] == finished.manifest()["results"]
+    split, whole = (Project(finished.home, tmp_path / name) for name in ("split", "whole"))
+    whole.run("a.fasta", "--effort", "normal", *BATCH)
+    split.run("a.fasta", "--effort", "normal", "--job-minutes", 1e-12, "--most-parts", 2)
+    jobs = {job for _, job in split.jobs()}
+    assert {"band.2", "fit_part.pivot.2", "best_part.2", "bootstrap.2"} <= jobs
+    assert split.manifest()["results"] == whole.manifest()["results"]
     matrix = "a/work/distances.tfm"
-    assert (split.out / matrix).read_bytes() == (finished.out / matrix).read_bytes()
+    assert (split.out / matrix).read_bytes() == (whole.out / matrix).read_bytes()
 
 
 def test_a_sheet_with_a_group_an_outgroup_a_mask_and_metadata(project):
@@ -89,8 +89,7 @@ def test_a_sheet_with_a_group_an_outgroup_a_mask_and_metadata(project):
     project.run(
         "sheet.csv", "--method", "nj", "--no-bound", "--bootstrap", 0, *BATCH, settings=LEAN[4:]
     )
-    options = InputOptions(model="k80", mask=project.home / "mask.bed")
-    expected = load_matrix(project.home / "x.fasta", options)
+    expected = distance_matrix(project.home / "x.fasta", "k80", mask=project.home / "mask.bed")
     assert (read_matrix(project.out / "locus_1/distances.tsv").values == expected.values).all()
     assert {first} in children_of_root(read_tree(project.out / "locus_1/phylogeny.nwk"))
     page = (project.out / "locus_1/report.html").read_text()
@@ -102,7 +101,7 @@ def test_a_sheet_with_a_group_an_outgroup_a_mask_and_metadata(project):
 
 def test_a_biopython_model_a_pulp_solver_weights_and_limits(project):
     path = project.simulate("a.fasta", taxa=6, seed=4)
-    matrix = load_matrix(path, InputOptions(model="blastn"))
+    matrix = distance_matrix(path, "blastn")
     a, b = matrix.names[:2]
     least = 1.1 * float(matrix.values[0, 1])
     (project.home / "limits.tsv").write_text(f"a\tb\tlower\tupper\n{a}\t{b}\t{least}\t\n")
@@ -112,7 +111,7 @@ def test_a_biopython_model_a_pulp_solver_weights_and_limits(project):
     )
     project.run("a.fasta", "--config", "config.yaml", settings=BATCH)
     assert (read_matrix(project.out / "a/distances.tsv").values == matrix.values).all()
-    assert project.status("a", "fit.lp")["trees"][0]["summary"]["solver"] == "PULP_CBC_CMD"
+    assert project.json("a/work/fit.lp.json")["solver"] == "PULP_CBC_CMD"
     assert not (project.out / "a/trees/upgma.nwk").exists()
     assert "<strong>upgma</strong> was skipped" in (project.out / "report.html").read_text()
     for row in project.scores():
@@ -160,7 +159,9 @@ def test_snakemakes_own_report(resumed):
 
 
 def test_as_a_module_with_inputs_from_another_rule(project):
-    write_matrix(load_matrix(project.simulate("a.fasta", taxa=5, seed=6)), project.home / "raw.tsv")
+    write_matrix(
+        distance_matrix(project.simulate("a.fasta", taxa=5, seed=6)), project.home / "raw.tsv"
+    )
     settings = {"samples": [{"input": "made/m.tsv"}], "generated_inputs": True, "output": "out"}
     (project.home / "Snakefile").write_text(
         "from treefit.pipeline import SNAKEFILE\n"
@@ -168,5 +169,6 @@ def test_as_a_module_with_inputs_from_another_rule(project):
         "use rule * from treefit as treefit_*\n"
         "rule make:\n    output: 'made/m.tsv'\n    shell: 'cp raw.tsv {output}'\n"
     )
-    project.call("snakemake", "--cores", 1, "out/m/distances.tsv")
+    project.call("snakemake", "--cores", 1, "out/m/distances.tsv", "out/m/phylogeny.nwk")
+    assert project.json("m/phylogeny.json")["method"] == "robust"
     assert (project.out / "m/distances.tsv").read_bytes() == (project.home / "raw.tsv").read_bytes()

@@ -56,9 +56,9 @@ def command(
 ) -> None:
     """Run the whole workflow, from inputs to a report.
 
-    Each INPUT holds sequences, genotypes, distances or points. Every method that suits it is fitted,
-    scored and compared, and DIR/report.html shows the result. The same command resumes a run that
-    was stopped, and redoes only what a change affects.
+    Each INPUT holds sequences, genotypes, distances or points. Every method that suits it is
+    fitted, scored and compared, and DIR/report.html shows the result. The same command resumes a
+    run that was stopped, and redoes only what a change affects.
 
     Flags override the config file. What follows -- goes to Snakemake, such as -n for a dry run.
     """

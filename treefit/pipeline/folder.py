@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -82,10 +83,8 @@ def _listed_by_records(root: Path, marked: bool) -> set[str]:
     paths = set(RUN_FILES) if marked else set()
     for status in root.glob("*/work/[!.]*.json") if marked else ():
         paths |= {f"{status.parts[-3]}/{name}" for name in read_json(status).get("files", ())}
-    try:
+    with suppress(InputError, KeyError):  # No run finished here, or the file is the user's.
         paths |= {*read_record(root / MANIFEST)["results"], *RUN_FILES}
-    except (InputError, KeyError):
-        pass  # No run finished here, or the file is the user's.
     names = {path.partition("/")[0] for path in paths if "/" in path}
     names |= {logs.parent.name for logs in root.glob("*/logs") if marked}
     return paths | {f"{name}/{below}" for name in names for below in (REPORT, *SUBFOLDERS)}

@@ -145,7 +145,7 @@ class Step:
         return path
 
     def given(self, wildcards: Wildcards) -> list[str]:
-        """The user's files that the job reads. Touching one changes nothing, but editing it does."""
+        """The user's files that the job reads. Their checksums count, and not their times."""
         if not (unit := self._unit(wildcards)):
             return []
         values = self._call(self.values, wildcards)

@@ -112,8 +112,7 @@ rule export_distances:
         mem_mb=EXPORT_DISTANCES.megabytes,
         runtime=EXPORT_DISTANCES.minutes,
     shell:
-        "treefit distances {input.matrix:q} -o {output:q}"
-        " --threads {threads} 2> {log:q}"
+        "treefit distances {input.matrix:q} -o {output:q}" " --threads {threads} 2> {log:q}"
 
 
 REFUSE = PLAN.step("refuse", lambda s: {"cause": s.cause}, of=Refused)

@@ -63,7 +63,9 @@ rule compare:
         " --threads {threads} 2> {log:q}"
 
 
-PAGE = PLAN.step("page", lambda unit: unit.page_plan(), of=Sample | Group, need=lambda u: u.page_need())
+PAGE = PLAN.step(
+    "page", lambda unit: unit.page_plan(), of=Sample | Group, need=lambda u: u.page_need()
+)
 
 
 rule page:

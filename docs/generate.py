@@ -1,0 +1,167 @@
+"""Write the reference pages and the schemas from the code: `make docs`. A test keeps them current."""
+
+import inspect
+import math
+from pathlib import Path
+
+import click
+import yaml
+
+import treefit
+from treefit.cli import main
+from treefit.cli.options import default_text
+from treefit.model.settings import SETTINGS, TOPICS, File, Setting, select
+from treefit.pipeline.plan import DEFAULT_OUTPUT
+from treefit.stages.config import choices
+
+ROOT = Path(__file__).parents[1]
+NOTICE = "Written by docs/generate.py from the code. Edit the code, and run `make docs`."
+_TYPES = {bool: "boolean", int: "integer", float: "number"}
+_SCOPES = {"run": " For the whole run only.", "command": " A flag of `treefit fit` only."}
+
+
+def pages() -> dict[Path, str]:
+    return {
+        ROOT / "docs/settings.md": _page(_settings()),
+        ROOT / "docs/commands.md": _page(_commands()),
+        ROOT / "docs/python.md": _page(_python()),
+        ROOT / "workflow/schemas/config.schema.yaml": _config_schema(),
+        ROOT / "workflow/schemas/samples.schema.yaml": _samples_schema(),
+    }
+
+
+def _settings() -> list[str]:
+    lines = [
+        "# Settings\n",
+        "Each setting is a flag, such as `--gamma-shape 0.5`, a key of the config, such as\n"
+        "`gamma_shape: 0.5`, a column of the sample sheet and a keyword in Python. `treefit run` takes\n"
+        "them all, and [each other command](commands.md) those that bear on it.\n"
+        "[Running the workflow](workflow.md#settings) shows a config and a sheet.",
+    ]
+    for topic, title in TOPICS.items():
+        lines += [f"\n## {title}\n", "| setting | meaning | default |", "|---|---|---|"]
+        for one in select(topic):
+            listed = ", ".join(f"`{choice}`" for choice in one.choices)
+            meaning = (
+                one.help + (f" One of {listed}." if listed else "") + _SCOPES.get(one.scope, "")
+            )
+            default, own = default_text(one), default_text(one, in_workflow=True)
+            default += f"; {own} in the workflow" if own != default else ""
+            lines.append(f"| `{one.name}` | {meaning} | {default or 'none'} |")
+    return lines
+
+
+def _commands() -> list[str]:
+    context = click.Context(main, info_name="treefit")
+    lines = [
+        "# Commands\n",
+        "Results go to files or standard output, and messages to standard error. A fault that is yours\n"
+        "to mend gives one message and the exit code 2. `treefit -q COMMAND` shows no progress.\n"
+        "`--config FILE` reads a command's [settings](settings.md) from YAML, and flags override it.",
+    ]
+    for name in main.list_commands(context):
+        command = main.get_command(context, name)
+        usage = " ".join(command.collect_usage_pieces(click.Context(command)))
+        lines += [f"\n## {name}\n", f"`treefit {name} {usage}`\n", inspect.cleandoc(command.help)]
+        options = [p for p in command.params if isinstance(p, click.Option) and p.name != "config"]
+        shared = [
+            p for p in options if p.name in SETTINGS and p.help.startswith(SETTINGS[p.name].help)
+        ]
+        if own := [option for option in options if option not in shared]:
+            lines += ["\n| flag | meaning |", "|---|---|"]
+            for flag, text in (option.get_help_record(context) for option in own):
+                lines.append(f"| `{flag}` | {' '.join(text.split())} |".replace("|`", "\\|`"))
+        if shared and name != "run":
+            lines.append("\nSettings: " + ", ".join(f"`{p.opts[0]}`" for p in shared) + ".")
+    return lines
+
+
+def _python() -> list[str]:
+    lines = [
+        "# Python\n",
+        "```python\nimport treefit\n\n"
+        'phylogeny = treefit.estimate_phylogeny("genes.fasta", outgroup="Platypus")\n'
+        "print(phylogeny.tree.newick(), phylogeny.summary())\n"
+        'fit = treefit.fit_tree("genes.fasta", model="jc69")\n'
+        "print(fit.error, fit.lower_bound, fit.gap)\n```\n",
+        "Data may be a path, or a Biopython or DendroPy alignment, and a tree may be a path or a\n"
+        "DendroPy tree. Keywords are the [settings](settings.md). A fault in the input raises\n"
+        "`treefit.InputError`.",
+    ]
+    for name in sorted(treefit.__all__, key=str.lower):
+        item = getattr(treefit, name)
+        lines += [f"\n## {name}\n", *_described(name, item)]
+        own = vars(item).items() if inspect.isclass(item) else ()
+        for member in (key for key, _ in own if not key.startswith("_")):
+            if inspect.isroutine(found := getattr(item, member)) and found.__doc__:
+                first = " ".join(inspect.getdoc(found).partition("\n\n")[0].split())
+                lines.append(f"\n- `{_call(member, found)}`: {first}")
+    return lines
+
+
+def _described(name: str, item: object) -> list[str]:
+    call = [f"`{_call(name, item)}`\n"] if inspect.isfunction(item) else []
+    return [*call, inspect.getdoc(item) or ""]
+
+
+def _call(name: str, function: object) -> str:
+    parameters = inspect.signature(function).parameters.values()
+    plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+    return f"{name}{inspect.Signature(plain)}"
+
+
+def _config_schema() -> str:
+    keys = {
+        "samples": {
+            "description": "The path of a sample sheet, or its rows as a list.",
+            "type": ["string", "array"],
+            "items": {"type": "object"},
+        },
+        "output": {
+            "description": "The result folder under plain `snakemake`. `treefit run` takes `-o`.",
+            "type": "string",
+            "default": DEFAULT_OUTPUT,
+        },
+        **{name: _rule(one) for name, one in SETTINGS.items() if one.scope != "command"},
+    }
+    return _schema("The workflow's settings.", keys, additionalProperties=False)
+
+
+def _samples_schema() -> str:
+    name = {"description": "The sample's name, which also names its folder.", "type": "string"}
+    keys = {key: _rule(one) for key, one in SETTINGS.items() if one.scope == "sample"}
+    text = "A row of the sample sheet. A cell overrides the config, and a blank one does not."
+    return _schema(text, {"sample": name, **keys}, required=["input"])
+
+
+def _rule(setting: Setting) -> dict:
+    rule = {"type": _TYPES.get(setting.kind, "string")}
+    limits = {"minimum": setting.least, "exclusiveMinimum": setting.above, "maximum": setting.most}
+    rule |= {key: value for key, value in limits.items() if value not in (None, math.inf)}
+    rule |= {"enum": list(choices(setting))} if choices(setting) else {}
+    rule |= {"format": "path"} if setting.kind is File else {}
+    if setting.many:
+        rule = {"type": ["array", "string", "number"], "items": rule}
+    elif setting.most == math.inf or setting.name == "weights":
+        rule["type"] = ["number", "string"]
+    default = setting.in_workflow or setting.default
+    return {"description": setting.help, **rule} | (
+        {} if default in (None, ()) else {"default": default}
+    )
+
+
+def _schema(description: str, keys: dict, **more: object) -> str:
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "description": description}
+    schema = head | {"type": "object", **more, "properties": keys}
+    return f"# {NOTICE}\n" + yaml.safe_dump(
+        schema, sort_keys=False, width=100, default_flow_style=None
+    )
+
+
+def _page(lines: list[str]) -> str:
+    return "\n".join([f"<!-- {NOTICE} -->\n", *lines]) + "\n"
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")
