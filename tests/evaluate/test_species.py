@@ -11,6 +11,7 @@ from tests.helpers import random_tree
 from treefit import consensus_tree, read_tree
 from treefit.evaluate.consensus import induced, species
 from treefit.evaluate.consensus.loci import Locus
+from treefit.evaluate.regrafting import as_unrooted
 from treefit.evaluate.splits import inner_branches
 from treefit.formats.trees import parse_newick, write_trees
 from treefit.methods.bme.topology import hang, moved, neighbours_of
@@ -48,7 +49,7 @@ def test_each_move_gains_what_the_kernel_says(seed):
     loci, neighbours = Locus.each(unrelated_loci(seed), tree.names), neighbours_of(tree)
 
     def score(neighbours):
-        return induced.induced_length(induced._as_tree(neighbours, tree.names), loci)
+        return induced.induced_length(as_unrooted(hang(neighbours), tree.names), loci)
 
     moves = induced._gaining_moves(hang(neighbours), loci, 1e-9)
     assert len(moves)

@@ -1,5 +1,6 @@
 """A tree as flat arrays."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -7,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from treefit.model import newick, traversal
+from treefit.model import mutations, newick, traversal
 from treefit.model.annotations import inner_label, support_label
 from treefit.model.arrays import ROUNDING, Bools, Floats, Ints
+from treefit.model.mutations import MUTATIONS
 from treefit.model.values import SUPPORT_TEXT, Column, Columns, column, taken
 from treefit.runtime.errors import InputError
 
@@ -166,15 +168,28 @@ class Tree:
         parent, every = traversal.reroot(self.parent, node), np.arange(self.nodes)
         branch = np.where(parent == self.parent, every, parent)
         tree = self._drawn_from(every, branch, parent, self.length[branch])
+        if (changes := tree.branch_values.get(MUTATIONS)) is not None:
+            changes[branch != every] = column(map(mutations.turned, changes[branch != every]))
         return tree.renumbered()._without_unary_nodes()
 
     def rooted_on(self, node: int, rise: float) -> "Tree":
-        """Root on the branch above a node, `rise` above it. Both parts have the branch's values."""
+        """Root on the branch above a node, `rise` above it. Both parts have the branch's values.
+
+        Mutations are shared out instead, and the root goes between two of them.
+        """
+        changes = []
+        if MUTATIONS in self.branch_values:
+            changes = mutations.read_mutations(self.branch_values[MUTATIONS][node])
+        below = math.ceil(len(changes) * rise / self.length[node]) if rise > 0 else 0
+        rise = below if len(changes) == self.length[node] else rise
         parent = np.append(self.parent, self.parent[node])
         length = np.append(self.length, self.length[node] - rise)
         parent[node], length[node] = self.nodes, rise
         every = np.arange(self.nodes)
         cut = self._drawn_from(np.append(every, -1), np.append(every, node), parent, length)
+        if changes:
+            parts = changes[:below], changes[below:]
+            cut.branch_values[MUTATIONS][[node, -1]] = column(map(mutations.spelt, parts))
         return replace(cut, rooted=True).rerooted(self.nodes)
 
     def reordered(self, names: Sequence[str]) -> "Tree":
@@ -231,6 +246,12 @@ class Tree:
         gaps = np.lexsort((junction, height[junction]))
         return traversal.link_neighbours(order, gaps, 2 * height[junction])
 
+    def _repr_svg_(self) -> str:
+        """How a notebook shows the tree."""
+        from treefit.report.tree_figures import tree_svg
+
+        return tree_svg(self)
+
     @property
     def _support(self) -> Floats:
         return np.full(self.nodes, np.nan) if self.support is None else self.support
@@ -265,11 +286,16 @@ class Tree:
                     result[heir] = result[self.parent[heir]]
             return result
 
+        values = {name: filled(v) for name, v in self.branch_values.items()}
+        if MUTATIONS in values:
+            values[MUTATIONS] = changes = self.branch_values[MUTATIONS].copy()
+            for node in np.flatnonzero(gone[self.parent[:-1]])[::-1].tolist():
+                changes[node] = mutations.joined(changes[self.parent[node]], changes[node])
         return replace(
             self,
             support=None if self.support is None else filled(self.support).astype(np.float64),
             label=None if self.label is None else filled(self.label),
-            branch_values={name: filled(v) for name, v in self.branch_values.items()},
+            branch_values=values,
         )
 
     def _without_unary_nodes(self) -> "Tree":

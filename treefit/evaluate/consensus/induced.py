@@ -12,11 +12,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from treefit.evaluate.consensus.loci import Locus
-from treefit.methods.bme.topology import Hung, hang, moved, neighbours_of
+from treefit.evaluate.regrafting import as_moves, as_unrooted, leaf_subtrees, regraft, subtrees_of
+from treefit.methods.bme.topology import Hung
 from treefit.model.arrays import ROUNDING, Bools, Floats, Ints
 from treefit.model.tree import Tree
 from treefit.runtime.jit import kernel
-from treefit.runtime.stopping import stop_requested
 
 
 def induced_length(tree: Tree, loci: Sequence[Locus]) -> float:
@@ -28,38 +28,18 @@ def induced_length(tree: Tree, loci: Sequence[Locus]) -> float:
 
 
 def induced_search(start: Tree, loci: Sequence[Locus], rounds: int) -> tuple[Tree, bool]:
-    """Move subtrees, in O(loci n^2) a round. Also says if it ended with no move left to gain by.
+    """Move subtrees, in O(loci n^2) a round. Also says if it ended with no move left to gain by."""
+    unit = ROUNDING * math.fsum(locus.weight * len(locus.leaves) for locus in loci)
 
-    A round makes all the gaining moves that do not touch, or else the better half of them.
-    """
-    neighbours = neighbours_of(start)
-    score = induced_length(_as_tree(neighbours, start.names), loci)
-    for _ in range(rounds):
-        hung = hang(neighbours)
-        moves = _gaining_moves(hung, loci, ROUNDING * score)
-        while len(moves) and not stop_requested():
-            then = moved(neighbours, hung, moves)
-            if (lower := induced_length(_as_tree(then, start.names), loci)) < score:
-                break
-            moves = moves[: len(moves) // 2]
-        else:
-            return _as_tree(neighbours, start.names), not len(moves)
-        neighbours, score = then, lower
-    return _as_tree(neighbours, start.names), False
+    def score(tree: Hung) -> float:
+        return induced_length(as_unrooted(tree, start.names), loci)
 
-
-def _as_tree(neighbours: Ints, names: Sequence[str]) -> Tree:
-    parent, top = hang(neighbours).parent, neighbours[0, 0]
-    parent[0], parent[top] = top, -1
-    return Tree.from_parents(names, parent, np.ones(len(parent)))
+    return regraft(start, score, lambda tree: _gaining_moves(tree, loci, unit), rounds)
 
 
 def _gaining_moves(tree: Hung, loci: Sequence[Locus], unit: float) -> Ints:
     """Each subtree's best move in the form that `moved` takes, the best first."""
-    nodes = len(tree.parent)
-    subtrees = np.r_[tree.postorder, nodes + tree.postorder[::-1]]
-    # The subtree above the top node is leaf 0.
-    of_leaf = np.r_[nodes + tree.postorder[-1], 1 : loci[0].taxa]
+    nodes, subtrees, of_leaf = len(tree.parent), subtrees_of(tree), leaf_subtrees(tree)
     gains, averages = np.zeros((2, 2 * nodes, 2 * nodes))
     entered = np.zeros(gains.shape, np.bool_)
     for locus in loci:
@@ -70,11 +50,7 @@ def _gaining_moves(tree: Hung, loci: Sequence[Locus], unit: float) -> Ints:
     target = gains.argmax(axis=1)
     gain = np.floor(gains.max(axis=1) / unit).astype(np.int64)
     moving = np.argsort(-gain, kind="stable")[: np.count_nonzero(gain)]
-    rest, target = (moving + nodes) % (2 * nodes), target[moving]
-    side = entered[moving, target].astype(np.int64)
-    joint = np.r_[np.arange(nodes), tree.parent][rest]
-    halves = tree.halves[rest, 1 - side], tree.halves[rest, side]
-    return np.column_stack([gain[moving], joint, *halves, target])
+    return as_moves(tree, moving, gain[moving], target[moving], entered[moving, target[moving]])
 
 
 @kernel
