@@ -16,8 +16,9 @@ DAY = 1 / 365
         (["21/11/2021", "21.11.2021", "2021-11-21", "20211121"], 2021 + 324 * DAY, DAY),
         (["11/21/2021", "21-Nov-2021", "November 21st, 2021"], 2021 + 324 * DAY, DAY),
         (["2021-11-21T10:00:00Z", "2021-11-21 00:00:00", "2021/11/21"], 2021 + 324 * DAY, DAY),
+        (["199X-XX-XX"], 1990, 10),
         (["[2001.0:2004.0]", "2001/2003"], 2001, 3),
-        (["", "NA", "?", "XXXX-XX-XX", "not collected"], np.nan, np.nan),
+        (["", "NA", "?", "XXXX-XX-XX", "20XX-XX-XX", "not collected"], np.nan, np.nan),
     ],
 )
 def test_the_ways_to_write_a_date(texts, earliest, span):

@@ -10,13 +10,13 @@ from treefit.cli.options import PATH, file_option, takes
 @click.command("consensus")
 @click.argument("trees", nargs=-1, required=True, type=PATH, metavar="TREES...")
 @file_option("-o", "--output", required=True, help="The tree, as Newick or NEXUS.")
-@file_option("--summary", help="Write the error and its bound here, as JSON.")
+@file_option("--summary", help="Write the method, its notes and any bound here, as JSON.")
 @takes("consensus", "rescale", "shape", "work", "rooting", "writing")
 def command(**arguments: Any) -> None:
     """Combine many trees into one.
 
-    A file may hold several. The median compares path lengths, so the trees need lengths in one
-    unit; taxa may be missing from some. Majority rule needs no lengths, but the same taxa in all.
+    A file may hold several. A species tree takes missing taxa, any rates, and trees without
+    lengths. The median needs lengths, and majority rule the same taxa in all.
     """
     from treefit.stages.consensus import consensus
 

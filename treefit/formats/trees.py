@@ -71,32 +71,43 @@ def write_trees(
     quote_names: bool = False,
     values: bool = True,
 ) -> None:
-    """Write a tree a line.
-
-    In Newick the comment goes just before each semicolon, with its words joined by underscores:
-    no other place or form suits ape, IQ-TREE, FastTree, Biopython and DendroPy alike.
-    """
+    """Write a tree a line."""
     require_extension(path, "tree")
     trees = list(map(as_tree, trees))
-    nexus = extension(path) in NEXUS_EXTENSIONS
-    mark = "_".join(re.findall(r"\w+", comment))
     with create_text(path) as stream:
-        if nexus:
-            names = tuple(dict.fromkeys(name for tree in trees for name in tree.names))
-            stream.write(f"{nexus_opening(names, quote_names)}{_bracketed(mark)}BEGIN TREES;\n")
+        if not is_nexus(path):
+            stream.writelines(newick_line(tree, comment, quote_names, values) for tree in trees)
+            return
+        names = tuple(dict.fromkeys(name for tree in trees for name in tree.names))
+        stream.write(f"{nexus_opening(names, quote_names)}{_mark(comment)}BEGIN TREES;\n")
         for number, tree in enumerate(trees, 1):
-            text = tree.newick(quote_names=quote_names, values=values).removesuffix(";")
-            weight = "" if tree.weight == 1 else f"[&W {tree.weight!r}]"
-            if nexus:
-                root = "[&R]" if tree.rooted else "[&U]"
-                stream.write(f"TREE tree{number} = {root}{weight} {text};\n")
-            else:
-                stream.write(f"{text}{weight}{_bracketed(mark)};\n")
-        stream.write("END;\n" if nexus else "")
+            marks = ("[&R]" if tree.rooted else "[&U]") + _weight(tree)
+            text = tree.newick(quote_names=quote_names, values=values)
+            stream.write(f"TREE tree{number} = {marks} {text}\n")
+        stream.write("END;\n")
 
 
-def _bracketed(text: str) -> str:
-    return text and f"[{text}]"
+def is_nexus(path: str | Path) -> bool:
+    """Whether trees are written to a file of this name as NEXUS."""
+    return extension(path) in NEXUS_EXTENSIONS
+
+
+def newick_line(tree: Tree, comment: str, quote_names: bool, values: bool) -> str:
+    """The comment goes just before the semicolon, with its words joined by underscores.
+
+    No other place or form suits ape, IQ-TREE, FastTree, Biopython and DendroPy alike.
+    """
+    text = tree.newick(quote_names=quote_names, values=values).removesuffix(";")
+    return f"{text}{_weight(tree)}{_mark(comment)};\n"
+
+
+def _mark(comment: str) -> str:
+    words = "_".join(re.findall(r"\w+", comment))
+    return words and f"[{words}]"
+
+
+def _weight(tree: Tree) -> str:
+    return "" if tree.weight == 1 else f"[&W {tree.weight!r}]"
 
 
 def _only(trees: list[Tree]) -> Tree:

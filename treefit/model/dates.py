@@ -12,9 +12,18 @@ import numpy as np
 from treefit.model.arrays import Floats
 from treefit.runtime.errors import InputError
 
+#: The node values of a time tree: a decimal year, and the distance from the root before dating.
+DATE, DIVERGENCE = "date", "divergence"
+
+#: Headings of sampling dates, the surest first.
+_HEADINGS = (
+    r"date|(sampl|collect|isolat)\w* date|date (of )?(sampl|collect|isolat)\w*",
+    r"(?!.*(birth|submi|releas|receiv)).*\bdates?\b.*",
+    r"((sampl|collect|isolat)\w* )?year",
+)
 _UNKNOWN = re.compile(
-    r"|[-?.x/]+|n/?a|#n/a|nan|nat|nd|null|none|unknown|missing(:.*)?|restricted access"
-    r"|not (known|available|applicable|collected|provided)"
+    r"|[-?.x/]+|\d\dxx[-/.x]*|n/?a|#n/a|nan|nat|nd|null|none|unknown|missing(:.*)?"
+    r"|restricted access|not (known|available|applicable|collected|provided)"
 )
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -23,6 +32,7 @@ _MONTHS = (
 _TIME = re.compile(r"[t ]+\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]m|z|[-+]\d\d:?\d\d)?$")
 _DECIMAL = re.compile(r"-?\d+[.,]\d+|-\d+|\d{1,3}")
 _RANGE = re.compile(r"\[(.+):(.+)\]|(\d{4}(?:-\d\d){0,2})/(\d{4}(?:-\d\d){0,2})")
+_DECADE = re.compile(r"\d{3}x[-/.x]*")
 _PART = r"(\d\d?|xx|\?\?)"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})(?:[-/.]{_PART}(?:[-/.]{_PART})?)?|(\d{{4}})(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(rf"(?:{_PART}[-/.])?{_PART}[-/.](\d{{4}})")
@@ -63,6 +73,16 @@ def read_dates(texts: Sequence[str], names: Sequence[str] | None = None) -> Date
     return Dates(spans[:, 0], spans[:, 1])
 
 
+def date_column(headings: Sequence[str], chosen: str | None = None) -> str | None:
+    """The chosen column, or else the one that is headed as sampling dates, if just one is."""
+    if chosen is not None and chosen not in headings:
+        raise InputError(f"has no column {chosen!r} of dates; it has {', '.join(headings)}")
+    words = {h: " ".join(re.findall(r"[a-z]+|[A-Z][a-z]+|[A-Z]+", h)).lower() for h in headings}
+    ranks = ([h for h in headings if re.fullmatch(rank, words[h])] for rank in _HEADINGS)
+    found = next(filter(None, ranks), [])
+    return chosen or (found[0] if len(found) == 1 else None)
+
+
 def calendar_date(year: float) -> str:
     """A decimal year as `2021-11-21`, or as a whole year if it is outside the calendar."""
     whole = math.floor(year)
@@ -99,6 +119,8 @@ def _span(cell: str, day_first: bool) -> tuple[float, float]:
         return first[0], last[1]
     if _DECIMAL.fullmatch(cell) and (year := float(cell.replace(",", "."))) <= _LAST_YEAR:
         return year, year
+    if _DECADE.fullmatch(cell):
+        return 10 * int(cell[:3]), 10 * int(cell[:3]) + 10
     if match := _YEAR_FIRST.fullmatch(cell):
         return _period(*map(_number, filter(None, match.groups())))
     if match := _YEAR_LAST.fullmatch(cell):

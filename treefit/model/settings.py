@@ -241,6 +241,17 @@ class Settings:
         None, "outbreak", "An earlier table of clusters, whose names are kept.")
     dates: str | None = _setting(
         None, "outbreak", "The metadata's column of sampling dates, which date the phylogeny.")
+    sites: int | None = _setting(
+        None, "outbreak", "Dating: the length of the alignment or genome that the tree came from.",
+        "in the workflow, the input's", least=1)
+    clock_rate: float | None = _setting(
+        None, "outbreak", "Dating: a known rate, in substitutions per site per year.",
+        "estimated from the dates", above=0)
+    keep_root: bool = _setting(
+        False, "outbreak", "Dating: keep the tree's root, and do not fit it to the dates.")
+    lengths: Literal["per-site", "changes"] | None = _setting(
+        None, "outbreak", "Dating: whether branches are in substitutions per site or in changes.",
+        "changes if they are whole numbers or large", scope="command")
 
     reference: File | None = _setting(
         None, "report", "A tree to compare every method's with.")

@@ -10,11 +10,11 @@ from treefit.runtime.errors import InputError
 from treefit.stages.files import protect
 
 
-def root(settings: Settings, tree: Path, output: Path) -> None:
+def root(settings: Settings, tree: Path, output: Path, values: bool = True) -> None:
     rooting = Rooting(**settings.changed("rooting"))
     if rooting == Rooting():
         raise InputError("give --outgroup, --midpoint or --ladderize")
     protect([output], settings, tree)
     with blaming(tree):
         trees = [rooting.apply(one) for one in read_trees(tree)]
-    write_trees(trees, output, quote_names=settings.quote_names)
+    write_trees(trees, output, quote_names=settings.quote_names, values=values)

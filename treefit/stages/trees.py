@@ -1,23 +1,23 @@
 """Trees that stages hand to each other."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from treefit.formats.trees import read_tree, write_tree
+from treefit.formats.trees import is_nexus, newick_line, read_tree, write_tree
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
 
 
 def put_tree(tree: Tree, output: Path | None, settings: Settings, comment: str = "") -> None:
-    """Write a tree to the file, or else to standard output, in the form that all programs read."""
+    """Write a tree to the file, or else to standard output.
+
+    Only NEXUS gets its named values, since IQ-TREE and FastTree refuse them in Newick.
+    """
     if output:
-        write_tree(tree, output, comment, quote_names=settings.quote_names, values=False)
+        write_tree(tree, output, comment, quote_names=settings.quote_names, values=is_nexus(output))
     else:
-        mark = "_".join(re.findall(r"\w+", comment))
-        text = tree.newick(quote_names=settings.quote_names, values=False)
-        print(f"{text[:-1]}[{mark}];" if mark else text)
+        print(newick_line(tree, comment, settings.quote_names, values=False), end="")
 
 
 def is_empty(path: Path) -> bool:

@@ -1,0 +1,36 @@
+"""`treefit export`."""
+
+from typing import Any
+
+import click
+
+from treefit.cli.options import PATH, file_option, takes
+
+
+@click.command("export")
+@click.argument("tree", type=PATH)
+@click.option(
+    "--to",
+    type=click.Choice(["auspice", "microreact", "itol", "mutations"]),
+    required=True,
+    help="The viewer, or a table of the tree's mutations.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    required=True,
+    help="A .json file for auspice, a folder for microreact and itol, or a table.",
+)
+@file_option("--clusters", help="A table from `treefit cluster`, whose columns are added.")
+@file_option("--dated", help="A tree from `treefit date --or-skip`, used instead if not empty.")
+@click.option("--title", help="The title that Auspice shows.  [default: the tree's file name]")
+@takes("metadata", "dates", "color_by")
+def command(**arguments: Any) -> None:
+    """Write a tree, with its metadata, clusters, dates and mutations, for another viewer.
+
+    Only a tree that was saved as NEXUS holds its mutations.
+    """
+    from treefit.stages.export import export
+
+    export(**arguments)

@@ -1,0 +1,61 @@
+"""The dates of a tree's nodes, from TreeTime.
+
+Sagulenko, Puller and Neher 2018, "TreeTime: maximum-likelihood phylodynamic analysis".
+"""
+
+import warnings
+
+import numpy as np
+
+from treefit.model import traversal
+from treefit.model.arrays import Floats
+from treefit.model.dates import Dates
+from treefit.model.tree import Tree
+from treefit.runtime.errors import InputError
+
+#: TreeTime takes some milliseconds and hundreds of kilobytes a leaf, and recurses over the tree.
+MOST_TAXA = 20_000
+MOST_LEVELS = 2_000
+#: A date that spans less than this many years, two days, is a point.
+_POINT = 2 / 365
+#: Dates are rounded to about an hour. TreeTime counts back from today, which stirs later digits.
+DIGITS = 4
+
+
+def require_datable(tree: Tree) -> None:
+    """Refuse a tree that is too large or too deep for TreeTime."""
+    levels = int(traversal.depths(tree.parent, np.ones(tree.nodes)).max())
+    if tree.taxa > MOST_TAXA or levels > MOST_LEVELS:
+        raise InputError(
+            f"the tree has {tree.taxa:,} taxa and is {levels:,} branches deep, but at most "
+            f"{MOST_TAXA:,} and {MOST_LEVELS:,} can be dated; date a subsample or a clade"
+        )
+
+
+def node_dates(tree: Tree, dates: Dates, rate: float, sites: int) -> Floats:
+    """The most likely dates under a strict clock. Lengths and the rate are per site."""
+    from Bio.Phylo import BaseTree
+    from treetime import TreeTime
+
+    clades = [BaseTree.Clade(length, f"n{node}") for node, length in enumerate(tree.length)]
+    for node, above in enumerate(tree.parent[:-1]):
+        clades[above].clades.append(clades[node])
+    known = {
+        f"n{leaf}": (earliest + latest) / 2 if latest - earliest < _POINT else [earliest, latest]
+        for leaf, (earliest, latest) in enumerate(zip(*dates, strict=True))
+        if np.isfinite(earliest)
+    }
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Of logarithms of 0 at the ends of its grids.
+        run = TreeTime(
+            tree=BaseTree.Tree(clades[-1]),
+            dates=known,
+            seq_len=sites,
+            branch_length_mode="input",
+            verbose=-1,
+        )
+        run.make_time_tree(clock_rate=rate)
+    found = np.round([clade.numdate for clade in clades], DIGITS)
+    for node, above in enumerate(tree.parent[:-1]):
+        found[above] = min(found[above], found[node])
+    return found

@@ -1,0 +1,63 @@
+"""A tree in calendar time."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from treefit.api.dating import date_tree
+from treefit.evaluate.dating import Dating
+from treefit.formats.extensions import require_extension
+from treefit.formats.output import write_json, write_text
+from treefit.model.settings import Settings
+from treefit.runtime.errors import InputError, UnsuitedError
+from treefit.stages.files import protect
+from treefit.stages.trees import put_tree
+
+log = logging.getLogger(__name__)
+
+
+def date(
+    settings: Settings,
+    tree: Path,
+    output: Sequence[Path],
+    summary: Path | None = None,
+    or_skip: bool = False,
+) -> None:
+    """With `or_skip`, dates without signal leave empty trees and a summary that says why."""
+    if not (settings.metadata and settings.sites):
+        raise InputError(
+            "give the table of dates with --metadata, and the length of the alignment or genome "
+            "with --sites"
+        )
+    protect([*output, summary], settings, tree)
+    require_extension(summary, "JSON file")
+    for path in output:
+        require_extension(path, "tree")
+    choices = settings.changed("dates", "clock_rate", "keep_root", "lengths", "rooting", "seed")
+    try:
+        found = date_tree(tree, settings.metadata, settings.sites, **choices)
+    except UnsuitedError as error:
+        if not or_skip:
+            raise
+        for path in output:
+            write_text("", path)
+        entries, notes = {"skipped": str(error)}, [f"Not dated: {error}."]
+    else:
+        for path in output:
+            put_tree(found.tree, path, settings)
+        entries, notes = found.summary(), list(found.notes)
+        log.info(_verdict(found))
+    if summary:
+        write_json(entries, summary)
+    for note in notes:
+        log.warning(note)
+
+
+def _verdict(found: Dating) -> str:
+    rates = "{:.3g} to {:.3g}".format(*found.rate_interval) if found.rate_interval else "as given"
+    earliest, latest = found.root_date_interval
+    dates = f"before {latest:.2f}" if earliest is None else f"{earliest:.2f} to {latest:.2f}"
+    return (
+        f"rate {found.rate:.3g} substitutions per site per year ({rates}); root in "
+        f"{found.root_date:.2f} ({dates}); root-to-tip R² {found.r_squared:.2f}"
+    )
