@@ -52,7 +52,7 @@ def test_phylip_layouts_of_one_matrix_agree(corpus):
 
 
 def test_jc69_equals_the_published_distances(corpus):
-    ours = distance_matrix(read_alignment(corpus / "real" / "laurasiatherian.fasta"))
+    ours = distance_matrix(read_alignment(corpus / "real" / "laurasiatherian.fasta"), "jc69")
     theirs = read_matrix(corpus / "real" / "laurasiatherian.ml.csv").reordered(ours.names)
     np.testing.assert_allclose(ours.values, theirs.values, rtol=0, atol=5e-8)
 
