@@ -46,29 +46,36 @@ class _Results:
         self.files = {name: folder / name for name in plan["results"] if name != REPORT}
 
     def group(self) -> Sample:
-        tree, summary = self._tree("combined.nwk", "work/combined.json")
-        members, notes = self.plan["members"], summary["notes"]
+        tree, summary = self._tree("combined", "work/combined.json")
+        joined, joining = self._tree("concatenated", "concatenated.json")
         return Sample(
             self.name,
-            members,
+            self.plan["members"],
             phylogeny=tree,
             phylogeny_summary=summary,
-            notes=notes,
-            files=self.files,
+            concatenated=joined,
+            concatenated_summary=joining,
+            notes=summary["notes"],
+            files=self._offered(),
         )
 
     def sample(self) -> Sample:
         settings, plan = self.settings, self.plan
-        tree, summary = self._tree("phylogeny.nwk", "phylogeny.json")
+        tree, summary = self._tree("phylogeny", "phylogeny.json")
+        dated, dating = self._tree("dated", "dated.json")
         skipped = [Candidate(name, skipped=why) for name, why in plan["skipped"].items()]
         compared = self.files.get("comparison.tsv")
         return Sample(
             self.name,
             source=self.source,
+            aligned=self._json("work/alignment.json") if "alignment.fasta" in self.files else {},
             checks=self._json("work/checks.json"),
             qc=read_table(self.files["qc.tsv"]),
             phylogeny=tree,
             phylogeny_summary=summary,
+            clusters=self._json("clusters.json") if "clusters.tsv" in self.files else {},
+            dated=dated,
+            dating=dating,
             candidates=[*map(self._candidate, self.rows), *skipped],
             norm=settings.norm,
             weights=self.weights,
@@ -76,11 +83,13 @@ class _Results:
             bound=self.bound,
             reference=read_tree(settings.reference) if settings.reference else None,
             comparison=list(map(_numbers, read_table(compared))) if compared else [],
-            metadata=read_metadata(settings.metadata, tree.names) if settings.metadata else {},
+            metadata=read_metadata(settings.metadata, self.source.names)
+            if settings.metadata
+            else {},
             color_by=settings.color_by,
             settings={key: getattr(settings, key) for key in ("polish", "seed", "effort")},
             notes=[*plan["notes"], *summary["notes"]],
-            files={name: path for name, path in self.files.items() if not is_empty(path)},
+            files=self._offered(),
         )
 
     @cached_property
@@ -148,9 +157,22 @@ class _Results:
         tree = read_fitted(self.folder / row["file"]) if "file" in row else None
         return Candidate(**known | {"tree": tree})
 
-    def _tree(self, file: str, summary_file: str) -> tuple[Tree, Record]:
+    def _tree(self, stem: str, summary_file: str) -> tuple[Tree | None, Record]:
+        """A tree, if it was planned and made, and its summary. NEXUS keeps the branches' values."""
+        if not (file := self.files.get(f"{stem}.nex") or self.files.get(f"{stem}.nwk")):
+            return None, {}
         summary = self._json(summary_file)
-        return replace(read_tree(self.folder / file), rooted=summary["rooted"]), summary
+        if is_empty(file):
+            return None, summary
+        return replace(read_tree(file), rooted=summary.get("rooted", True)), summary
+
+    def _offered(self) -> dict[str, Path]:
+        """The results that hold anything, and the files of those that are folders."""
+        found = (
+            sorted(path.iterdir()) if path.is_dir() else [path] for path in self.files.values()
+        )
+        paths = (path for paths in found for path in paths if not is_empty(path))
+        return {path.relative_to(self.folder).as_posix(): path for path in paths}
 
     def _json(self, name: str) -> Record:
         record: Record = read_json(self.folder / name)

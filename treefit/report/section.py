@@ -20,7 +20,7 @@ from treefit.report.viewer import caption, viewer_data
 
 #: In the order of the page. Part NAME is `parts/NAME.py`, whose `build(view)` gives a `Part` or
 #: None, and `templates/parts/NAME.html`.
-PARTS = "phylogeny", "concatenated", "clusters", "quality", "fit", "methods"
+PARTS = "phylogeny", "concatenated", "clusters", "dating", "quality", "fit", "methods"
 #: The figures that are results. The page holds their files, where of the others it has a picture.
 _RESULTS = "phylogeny", "concatenated", "dated", "root-to-tip", "spanning-tree", "clusters"
 FIGURES = *_RESULTS, "errors", "residuals", "fitted", "agreement", "tanglegram"

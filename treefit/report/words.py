@@ -86,6 +86,21 @@ _MEASURES = {
 }
 
 
+_KINDS = {
+    "alignment": "an alignment",
+    "matrix": "a distance matrix",
+    "points": "the coordinates",
+    "genomes": "the genome assemblies",
+    "variants": "the variant calls",
+    "profiles": "the allele profiles",
+}
+
+
+def kind(name: str) -> str:
+    """A kind of input, as it stands before "of 12 taxa"."""
+    return _KINDS.get(name, "the data")
+
+
 def method(name: str) -> Described:
     return _METHODS.get(name, Described(f"the {name} method"))
 

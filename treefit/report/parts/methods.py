@@ -8,6 +8,7 @@ from treefit import __version__
 from treefit.model.tree import Tree
 from treefit.report import words
 from treefit.report.downloads import data_url
+from treefit.report.parts import dating
 from treefit.report.parts.fit import error_name, rivals
 from treefit.report.parts.phylogeny import root, tree_name
 from treefit.report.references import cited_in
@@ -20,7 +21,9 @@ _LIBRARIES = ("Biopython", "DendroPy", "NumPy", "SciPy", "Numba", "highspy", "Ma
 def build(view: View) -> Part:
     sample = view.sample
     paragraphs = {
-        "history": " ".join([*_input(sample), *_history(sample), *_clusters(sample.clusters)]),
+        "history": " ".join(
+            [*_input(sample), *_history(sample), *_dating(sample), *_clusters(sample.clusters)]
+        ),
         "fit": " ".join(_fit(sample)),
     }
     references = cited_in(" ".join(paragraphs.values()))
@@ -40,14 +43,16 @@ def _input(sample: Sample) -> Iterator[str]:
     if sample.aligned.get("aligner"):
         yield f"Sequences were aligned with kalign {sample.aligned['version']} (Lassmann 2020)."
     taxa = len(sample.qc) or checks.get("taxa")
-    if checks.get("sites"):
+    if checks.get("kind", "alignment") == "alignment" and checks.get("sites"):
         alphabet = {"dna": "DNA"}.get(checks["alphabet"], checks["alphabet"])
         yield (
             f"The alignment had {taxa:,} {alphabet} sequences and {checks['sites']:,} sites, "
             f"of which {checks['variable_sites']:,} were variable."
         )
     elif taxa:
-        yield f"The input was a matrix of distances among {taxa:,} taxa."
+        yield f"The input was {words.kind(checks.get('kind', ''))} of {taxa:,} taxa."
+        if checks.get("kind") in ("variants", "profiles", "genomes"):
+            yield f"Pairwise distances were measured in {checks['unit']}."
     if left_out := [row["taxon"] for row in sample.qc if row["used"] != "yes"]:
         verb = "was" if len(left_out) == 1 else "were"
         count = words.counted(len(left_out), "taxon", "taxa")
@@ -64,6 +69,20 @@ def _history(sample: Sample) -> Iterator[str]:
     if sample.concatenated:
         yield "The loci were also concatenated, with gaps for missing taxa."
         yield from _estimate("Their tree", sample.concatenated, sample.concatenated_summary)
+
+
+def _dating(sample: Sample) -> Iterator[str]:
+    if sample.dated is None:
+        return
+    summary = sample.dating
+    yield (
+        "Distances from the root were regressed on the sampling dates "
+        f"(R² = {summary['r_squared']:.2f}), and the nodes were dated under a strict clock with "
+        f"TreeTime (Sagulenko, Puller and Neher 2018), at a rate of {dating.rate(summary)}."
+    )
+    if strays := len(summary["outliers"]):
+        yield f"{words.counted(strays, 'date was', 'dates were')} set aside as far off the line."
+    yield f"The root dated to {dating.root_date(summary)}."
 
 
 def _clusters(summary: Summary) -> Iterator[str]:
