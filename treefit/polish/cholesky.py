@@ -5,6 +5,9 @@ import numpy as np
 from treefit.model.arrays import Floats
 from treefit.runtime.jit import kernel
 
+#: A pivot below this share of its diagonal entry is a few roundings, and nothing else.
+LOST_PIVOT = 1e-15
+
 
 @kernel
 def factor(u: Floats) -> None:
@@ -24,7 +27,7 @@ def factor(u: Floats) -> None:
             a, a0 = u[k, i:], u[k, i]
             for j in range(size - i):
                 row[j] -= a0 * a[j]
-        pivot = np.sqrt(row[0]) if row[0] > 1e-15 * diagonal else np.inf
+        pivot = np.sqrt(row[0]) if row[0] > LOST_PIVOT * diagonal else np.inf
         inverse = 1 / pivot
         for j in range(size - i):
             row[j] *= inverse

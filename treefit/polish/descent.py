@@ -18,6 +18,8 @@ STEEPEST = 8.0
 SHARPEST = 0.01
 #: The share of a descent's sweeps in which taxa get random weights.
 SHAKEN = 0.6
+#: A subtree is tried in the clades that it misses by at most this many typical residuals.
+REACH = 0.25
 
 
 class Landscape:
@@ -84,7 +86,7 @@ class Descent:
                 self._press_limits(tree, stiffness)
             elif error < least and (sweep or not shake):
                 least, best = error, tree.copy()
-            self._sweep(tree)
+            self._sweep(tree, REACH * error)
             self._spend(1)
         error = self._reweight(tree, 1.0, self._even)
         return self.landscape.scale * min(error, least), tree if error < least else best
@@ -101,14 +103,14 @@ class Descent:
             tree_moves.sweep_interchanges(tree, self._sums, 0, shut)
         return tree
 
-    def _sweep(self, tree: Topology) -> None:
+    def _sweep(self, tree: Topology, reach: float) -> None:
         if self.landscape.rooted:
-            ultrametric_moves.sweep_regrafts(tree, self._sums)
+            ultrametric_moves.sweep_regrafts(tree, self._sums, reach)
             ultrametric_moves.sweep_heights(tree, self._sums)
             return
         leaf, turn = divmod(int(self.rng.integers(2 * len(self._even))), 2)
         hang_from(tree, leaf)
-        tree_moves.sweep_regrafts(tree, self._sums)
+        tree_moves.sweep_regrafts(tree, self._sums, reach)
         tree_moves.sweep_interchanges(tree, self._sums, 1 + turn, self._open)
 
     def _reweight(self, tree: Topology, smoothing: float, emphasis: Singles) -> float:

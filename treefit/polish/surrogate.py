@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treefit.model.arrays import Bools, Floats
-from treefit.polish.topology import Topology, paths_from
+from treefit.polish.topology import Topology, paths_from, set_depths
 from treefit.runtime.jit import kernel
 
 Singles = NDArray[np.float32]
@@ -49,9 +49,12 @@ def reweight(
     multiplied by `emphasis[i] * emphasis[j]`.
     """
     taxa = len(distances)
-    paths, losses = np.empty(2 * taxa - 1), np.zeros(taxa)
+    paths, losses, depth = np.zeros(taxa), np.zeros(taxa), np.zeros(2 * taxa - 1)
+    if not rooted:
+        set_depths(tree, tree.order[0], depth)
     for i in range(taxa):
-        paths_from(tree, i, rooted, paths)
+        paths_from(tree, i, rooted, depth, paths)
+        paths[i] = 0.0
         d, w, weight, moment = (
             distances[i],
             weights[i % len(weights)],
@@ -113,24 +116,20 @@ def refresh(tree: Topology, rooted: bool, sums: Sums, top: int) -> None:
 
 
 @kernel
-def gather(
-    tree: Topology, rooted: bool, sums: Sums, subtree: int, weight: Floats, moment: Floats
+def accumulate(
+    tree: Topology, sums: Sums, subtree: int, depth: Floats, weight: Floats, moment: Floats
 ) -> None:
-    """For every node u, sum a subtree's rows over the leaves below u and outside the subtree.
+    """Running totals of a subtree's fresh rows along `tree.leaves`, its own leaves left out.
 
-    The moments are those of the distance wanted between the subtree's top and u.
+    The sums over any clade are then differences of two totals. The moments are those of the
+    distance wanted to each leaf, less that leaf's depth.
     """
-    refresh(tree, rooted, sums, subtree)
-    _, children, value, order, place, span = tree
     weights, moments = sums.weight[subtree], sums.moment[subtree]
-    for j in range(len(weights)):
-        weight[j], moment[j] = weights[j], moments[j]
-    weight[subtree] = moment[subtree] = 0.0
-    for last, first in (len(order), place[subtree] + span[subtree]), (place[subtree], 0):
-        for at in range(last - 1, first - 1, -1):
-            u = order[at]
-            a, b = children[u, 0], children[u, 1]
-            if a >= 0:
-                weight[u], moment[u] = weight[a] + weight[b], moment[a] + moment[b]
-                if not rooted:
-                    moment[u] -= value[a] * weight[a] + value[b] * weight[b]
+    first, last = np.uint64(tree.start[subtree]), np.uint64(tree.stop[subtree])
+    weight[0] = moment[0] = w = m = 0.0
+    for k in range(np.uint64(len(weights))):
+        if not first <= k < last:
+            leaf = np.uint64(tree.leaves[k])
+            w += weights[leaf]
+            m += moments[leaf] - weights[leaf] * depth[leaf]
+        weight[k + np.uint64(1)], moment[k + np.uint64(1)] = w, m

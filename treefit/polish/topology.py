@@ -12,7 +12,7 @@ from treefit.runtime.jit import kernel
 
 class Topology(NamedTuple):
     """Nodes 0..n-1 are the leaves. `order` is a preorder, in which v and its descendants take
-    `span[v]` places from `place[v]`.
+    `span[v]` places from `place[v]`. The leaves below v are `leaves[start[v] : stop[v]]`.
 
     `value` is the length above a node or, in an ultrametric, the distance between leaves that
     meet there. An unrooted tree hangs from a leaf, by a root at distance 0 from that leaf.
@@ -24,6 +24,9 @@ class Topology(NamedTuple):
     order: Ints
     place: Ints
     span: Ints
+    leaves: Ints
+    start: Ints
+    stop: Ints
 
     def copy(self) -> "Topology":
         return Topology(*(array.copy() for array in self))  # type: ignore[arg-type]
@@ -49,8 +52,8 @@ def from_tree(tree: Tree, unit: float) -> Topology:
         fresh += 1
     # Single precision gives the search the same numbers whatever the input's scale.
     value = (value / unit).astype(np.float32).astype(np.float64)
-    topology = Topology(parent, children, value, *np.zeros((3, nodes), np.int64))
-    reindex(topology)
+    topology = Topology(parent, children, value, *np.zeros((6, nodes), np.int64))
+    reindex(topology, nodes - 1)
     if not tree.rooted:
         hang_from(topology, 0)
     return topology
@@ -76,21 +79,25 @@ def interchanges(topology: Topology, rooted: bool) -> Iterator[Topology]:
 
 
 @kernel
-def reindex(tree: Topology) -> None:
-    """Work out `order`, `place` and `span` from the links."""
-    parent, children, _, order, place, span = tree
-    v = 0
-    while parent[v] >= 0:
-        v = parent[v]
-    for at in range(len(parent)):
-        order[at], place[v] = v, at
+def reindex(tree: Topology, top: int) -> None:
+    """Work out the orders from the links, below a node that has kept its leaves and its place."""
+    parent, children, _, order, place, span, leaves, start, stop = tree
+    at, count = (place[top], start[top]) if parent[top] >= 0 else (0, 0)
+    v = top
+    while True:
+        order[at], place[v], start[v] = v, at, count
+        at += 1
         if children[v, 0] >= 0:
             v = children[v, 0]
             continue
-        span[v] = 1
-        while parent[v] >= 0 and children[parent[v], 1] == v:
+        leaves[count] = v
+        count += 1
+        span[v], stop[v] = 1, count
+        while v != top and children[parent[v], 1] == v:
             v = parent[v]
-            span[v] = at + 1 - place[v]
+            span[v], stop[v] = at - place[v], count
+        if v == top:
+            return
         v = children[parent[v], 1]
 
 
@@ -109,13 +116,25 @@ def _replace(tree: Topology, above: int, old: int, new: int) -> None:
 
 
 @kernel
-def regraft(tree: Topology, subtree: int, target: int) -> None:
-    """Move a subtree and its parent into the branch above `target`. Values are left alone."""
-    joint, other = tree.parent[subtree], sibling(tree, subtree)
-    _replace(tree, tree.parent[joint], joint, other)
-    _replace(tree, tree.parent[target], target, joint)
+def regraft(tree: Topology, subtree: int, target: int) -> int:
+    """Move a subtree and its parent into the branch above `target`. Values are left alone.
+
+    Returns a node below which all has happened.
+    """
+    parent, place = tree.parent, tree.place
+    joint, other = parent[subtree], sibling(tree, subtree)
+    top = parent[joint]
+    while top >= 0 and not place[top] < place[target] < place[top] + tree.span[top]:
+        top = parent[top]
+    _replace(tree, parent[joint], joint, other)
+    _replace(tree, parent[target], target, joint)
     _replace(tree, joint, other, target)
-    reindex(tree)
+    if top < 0:
+        top = joint
+        while parent[top] >= 0:
+            top = parent[top]
+    reindex(tree, top)
+    return int(top)
 
 
 @kernel
@@ -139,29 +158,31 @@ def hang_from(tree: Topology, leaf: int) -> None:
         parent[v], length[v] = above, carried
         parent[leaf], children[root, 0], children[root, 1] = root, leaf, first
     length[leaf] = 0
-    reindex(tree)
+    reindex(tree, root)
 
 
 @kernel
-def paths_from(tree: Topology, source: int, rooted: bool, paths: Floats) -> None:
-    """Fill in each node's distance from `source`; in an ultrametric, each leaf's."""
-    parent, _, value, order, place, span = tree
-    v, below, paths[source] = source, -1, 0.0
+def set_depths(tree: Topology, top: int, depth: Floats) -> None:
+    """Bring the depths of a node and of all below it up to date, in an unrooted tree."""
+    for at in range(tree.place[top], tree.place[top] + tree.span[top]):
+        v = tree.order[at]
+        depth[v] = depth[tree.parent[v]] + tree.value[v] if at else 0.0
+
+
+@kernel
+def paths_from(tree: Topology, source: int, rooted: bool, depth: Floats, paths: Floats) -> None:
+    """Fill in the distance from `source` to each leaf outside it. An ultrametric's depths are 0."""
+    parent, leaves, start, stop = tree.parent, tree.leaves, tree.start, tree.stop
+    below, v = source, parent[source]
     while v >= 0:
-        if below < 0:
-            first, last = place[v] + 1, place[v] + span[v]
-        else:
-            paths[v] = value[v] if rooted else paths[below] + value[below]
-            other = sibling(tree, below)
-            first, last = place[other], place[other] + span[other]
-        if rooted:
-            for at in range(first, last):
-                paths[order[at]] = paths[v]
-        else:
-            for at in range(first, last):
-                u = order[at]
-                paths[u] = paths[parent[u]] + value[u]
-        v, below = parent[v], v
+        offset = tree.value[v] if rooted else depth[source] - 2 * depth[v]
+        left = start[below] == start[v]
+        first, last = (stop[below], stop[v]) if left else (start[v], start[below])
+        # Unsigned indices spare the test for negative ones.
+        for k in range(np.uint64(first), np.uint64(last)):
+            leaf = np.uint64(leaves[k])
+            paths[leaf] = depth[leaf] + offset
+        below, v = v, parent[v]
 
 
 @kernel

@@ -3,13 +3,15 @@
 import numpy as np
 
 from treefit.model.arrays import Bools, Floats
-from treefit.polish.cholesky import factor, solve
-from treefit.polish.surrogate import Sums, gather, refresh, touch
-from treefit.polish.topology import Topology, paths_from, regraft, sibling
+from treefit.polish.cholesky import LOST_PIVOT
+from treefit.polish.surrogate import Sums, accumulate, refresh, touch
+from treefit.polish.topology import Topology, paths_from, regraft, set_depths, sibling
 from treefit.runtime.jit import kernel
 
 #: A move must gain this share of the costs that it is the difference of.
 MARGIN = 1e-13
+#: Five lengths are free or fixed in this many ways, and Murty's rule tries none twice.
+_PATTERNS = 2**5
 
 
 @kernel
@@ -22,7 +24,10 @@ def _fit_quartet(
     The inner length comes last. Those whose bits are set in `shut` stay 0.
     """
     normal, work, pull = space[:5], space[5:10], space[10]
-    space[:] = 0
+    for e in range(5):
+        pull[e] = 0.0
+        for f in range(5):
+            normal[e, f] = 0.0
     for i in range(3):
         for j in range(i + 1, 4):
             w, m = weight[i, j], moment[i, j]
@@ -36,15 +41,24 @@ def _fit_quartet(
             normal[4, 4] += w * across
             pull[4] += m * across
     fixed = shut
-    for _ in range(32):
+    for _ in range(_PATTERNS):
+        # Gaussian elimination. A fixed length, like one whose pivot is lost, stays at 0.
         for e in range(5):
             x[e] = pull[e]
-            for f in range(e, 5):
+            for f in range(5):
                 work[e, f] = normal[e, f]
-            if fixed >> e & 1:
-                work[e, e] = np.inf
-        factor(work)
-        solve(work, x)
+        for e in range(5):
+            free = not fixed >> e & 1 and work[e, e] > LOST_PIVOT * normal[e, e]
+            work[e, e] = inverse = 1 / work[e, e] if free else 0.0
+            for f in range(e + 1, 5):
+                share = work[e, f] * inverse
+                x[f] -= share * x[e]
+                for g in range(f, 5):
+                    work[f, g] -= share * work[e, g]
+        for e in range(4, -1, -1):
+            for f in range(e + 1, 5):
+                x[e] -= work[e, f] * x[f]
+            x[e] *= work[e, e]
         cost, wrong = 0.0, -1
         for e in range(4, -1, -1):
             slope = -pull[e]
@@ -67,8 +81,9 @@ def sweep_interchanges(tree: Topology, sums: Sums, turn: int, shut: Bools) -> in
     other moves. With `turn` 0 nothing is rearranged. Branches marked `shut` stay at length 0.
     Returns the number of interchanges that gained.
     """
-    parent, children, length, order, place, span = tree
-    paths, ends = np.empty(len(parent)), np.empty(4, np.int64)
+    parent, children, length, order, _, _, leaves, start, stop = tree
+    depth, paths, ends = np.empty(len(parent)), np.empty(len(parent)), np.empty(4, np.int64)
+    set_depths(tree, order[0], depth)
     weight, moment = np.empty((4, 4)), np.empty((4, 4))
     x, space = np.empty((3, 5)), np.empty((11, 5))
     moves = 0
@@ -81,27 +96,27 @@ def sweep_interchanges(tree: Topology, sums: Sums, turn: int, shut: Bools) -> in
         ends[0], ends[1], ends[2], ends[3] = a, b, c, up
         for i in range(3):
             refresh(tree, False, sums, ends[i])
-        paths_from(tree, up, False, paths)
-        weight[:] = moment[:] = 0
+        paths_from(tree, up, False, depth, paths)
         wa, wb, wc = sums.weight[a], sums.weight[b], sums.weight[c]
         ma, mb, mc = sums.moment[a], sums.moment[b], sums.moment[c]
+        w0 = w1 = w2 = m0 = m1 = m2 = 0.0
         for group, first, last, offset in (
-            (1, place[b], place[b] + span[b], paths[b]),
-            (2, place[c], place[c] + span[c], paths[c]),
-            (3, 0, place[up], length[up]),
-            (3, place[up] + span[up], len(parent), length[up]),
+            (1, start[b], stop[b], depth[b]),
+            (2, start[c], stop[c], depth[c]),
+            (3, 0, start[up], length[up]),
+            (3, stop[up], len(wa), length[up]),
         ):
-            w0 = w1 = w2 = m0 = m1 = m2 = 0.0
-            for at in range(first, last):
-                j = order[at]
-                if j < len(wa):
-                    far = paths[j] - offset
-                    w0, m0 = w0 + wa[j], m0 + (ma[j] - wa[j] * far)
-                    w1, m1 = w1 + wb[j], m1 + (mb[j] - wb[j] * far)
-                    w2, m2 = w2 + wc[j], m2 + (mc[j] - wc[j] * far)
-            for i, w, m in (0, w0, m0), (1, w1, m1), (2, w2, m2):
-                weight[i, group] += w
-                moment[i, group] += m
+            if group < 3 or first == 0:  # The fourth subtree's leaves lie on both sides.
+                w0 = w1 = w2 = m0 = m1 = m2 = 0.0
+            reach = paths if group == 3 else depth
+            for k in range(np.uint64(first), np.uint64(last)):
+                j = np.uint64(leaves[k])
+                far = reach[j] - offset
+                w0, m0 = w0 + wa[j], m0 + (ma[j] - wa[j] * far)
+                w1, m1 = w1 + wb[j], m1 + (mb[j] - wb[j] * far)
+                w2, m2 = w2 + wc[j], m2 + (mc[j] - wc[j] * far)
+            weight[0, group], weight[1, group], weight[2, group] = w0, w1, w2
+            moment[0, group], moment[1, group], moment[2, group] = m0, m1, m2
         best, least = -1, np.inf
         held = shut[a] + 2 * shut[b] + 4 * shut[c] + 8 * shut[up] + 16 * shut[v]
         for k in range(3 if turn else 1):
@@ -117,45 +132,57 @@ def sweep_interchanges(tree: Topology, sums: Sums, turn: int, shut: Bools) -> in
         if arrangement:
             regraft(tree, a if arrangement == 1 else b, c)
             moves += length[v] > 0
+        set_depths(tree, up, depth)
         touch(tree, sums, v)
     return moves
 
 
 @kernel
-def sweep_regrafts(tree: Topology, sums: Sums) -> int:
-    """Move each subtree to the best point of the whole tree. Returns the number of moves."""
-    parent, _, length, order, place, span = tree
-    nodes = len(parent)
-    weight, moment = np.empty(nodes), np.empty(nodes)
-    cost, total = np.empty(nodes), np.empty(nodes)
+def sweep_regrafts(tree: Topology, sums: Sums, reach: float) -> int:
+    """Move each subtree to the best point of the tree. Returns the number of moves.
+
+    A clade is passed over if its leaves put the subtree more than `reach` outside it.
+    """
+    parent, _, length, order, place, span, _, start, stop = tree
+    nodes, taxa, root = len(parent), len(parent) // 2 + 1, order[0]
+    weight, moment = np.empty(taxa + 1), np.empty(taxa + 1)
+    cost, total, depth = np.empty(nodes), np.empty(nodes), np.empty(nodes)
+    set_depths(tree, root, depth)
     moves = 0
     for subtree in order[::-1].copy():
-        joint, root = parent[subtree], order[0]
+        joint = parent[subtree]
         if joint < 0 or joint == root:
             continue
-        gather(tree, False, sums, subtree, weight, moment)
+        refresh(tree, False, sums, subtree)
+        accumulate(tree, sums, subtree, depth, weight, moment)
         # With the subtree's top on node u, `cost` is the error and `total` the sum of residuals.
-        whole, cost[root], total[root] = weight[root], 0.0, moment[root]
-        least, target, best_rise, best_stem = np.inf, -1, 0.0, 0.0
-        for first, last in (1, place[subtree]), (place[subtree] + span[subtree], nodes):
-            for at in range(first, last):
-                u = order[at]
-                x, wb, mb = length[u], weight[u], moment[u]
-                wa, ma = whole - wb, total[parent[u]] - mb + x * wb
-                cost[u] = cost[parent[u]] + x * (2 * (mb - ma) + x * (wa - wb))
-                ma -= x * wa
-                total[u] = ma + mb
-                if wa <= 0 or (cost[u] - least) * wa * wb >= mb * mb * wa + ma * ma * wb:
-                    continue
-                # The joint goes `rise` above u, and the subtree hangs from it by `stem`.
-                rise = min(max((mb / wb - ma / wa) / 2, 0.0), x)
-                stem = (ma + mb - rise * (wb - wa)) / whole
-                if stem < 0:
-                    rise, stem = min(max((mb - ma) / whole, 0.0), x), 0.0
-                down, up = stem + rise, stem - rise
-                here = cost[u] + down * (down * wb - 2 * mb) + up * (up * wa - 2 * ma)
-                if here < least and (parent[u] != root or span[u] > 1):
-                    least, target, best_rise, best_stem = here, u, rise, stem
+        whole, cost[root], total[root] = weight[taxa], 0.0, moment[taxa]
+        least, target, best_rise, best_stem, at = np.inf, -1, 0.0, 0.0, 1
+        while at < nodes:
+            u = order[at]
+            if u == subtree:
+                at += span[u]
+                continue
+            # The weights and moments of the leaves below u, and of those above it.
+            x, wb = length[u], weight[stop[u]] - weight[start[u]]
+            mb = moment[stop[u]] - moment[start[u]] + depth[u] * wb
+            wa, ma = whole - wb, total[parent[u]] - mb + x * wb
+            cost[u] = cost[parent[u]] + x * (2 * (mb - ma) + x * (wa - wb))
+            ma -= x * wa
+            total[u] = ma + mb
+            outside = mb * wa - ma * wb > 2 * (x + reach) * wa * wb
+            at += span[u] if outside and not at <= place[joint] < at + span[u] else 1
+            if min(wa, wb) <= 0 or (cost[u] - least) * wa * wb >= mb * mb * wa + ma * ma * wb:
+                continue
+            # The joint goes `rise` above u, and the subtree hangs from it by `stem`.
+            rise = min(max((mb / wb - ma / wa) / 2, 0.0), x)
+            stem = (ma + mb - rise * (wb - wa)) / whole
+            if stem < 0:
+                rise, stem = min(max((mb - ma) / whole, 0.0), x), 0.0
+            down, up = stem + rise, stem - rise
+            here = cost[u] + down * (down * wb - 2 * mb) + up * (up * wa - 2 * ma)
+            if here < least and (parent[u] != root or span[u] > 1):
+                least, target, best_rise, best_stem = here, u, rise, stem
         other, stem = sibling(tree, subtree), length[subtree]
         now = cost[joint] + stem * (stem * whole - 2 * total[joint])
         if target in (-1, joint, other) or least >= now - MARGIN * (abs(now) + whole):
@@ -164,7 +191,7 @@ def sweep_regrafts(tree: Topology, sums: Sums) -> int:
         length[other] += length[joint]
         length[joint], length[target] = length[target] - best_rise, best_rise
         length[subtree] = best_stem
-        regraft(tree, subtree, target)
+        set_depths(tree, regraft(tree, subtree, target), depth)
         touch(tree, sums, joint)
         moves += 1
     return moves

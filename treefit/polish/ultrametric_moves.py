@@ -3,7 +3,7 @@
 import numpy as np
 
 from treefit.model.arrays import Floats
-from treefit.polish.surrogate import Sums, gather, refresh, touch
+from treefit.polish.surrogate import Sums, accumulate, refresh, touch
 from treefit.polish.topology import Topology, regraft, sibling
 from treefit.polish.tree_moves import MARGIN
 from treefit.runtime.jit import kernel
@@ -52,10 +52,9 @@ def _node_sums(tree: Topology, sums: Sums, weight: Floats, moment: Floats) -> No
         weight[v] = moment[v] = 0.0
         if a >= 0:
             refresh(tree, True, sums, a)
-            for j in tree.order[tree.place[b] : tree.place[b] + tree.span[b]]:
-                if tree.span[j] == 1:
-                    weight[v] += sums.weight[a, j]
-                    moment[v] += sums.moment[a, j]
+            for k in range(tree.start[b], tree.stop[b]):
+                weight[v] += sums.weight[a, tree.leaves[k]]
+                moment[v] += sums.moment[a, tree.leaves[k]]
 
 
 @kernel
@@ -67,17 +66,22 @@ def sweep_heights(tree: Topology, sums: Sums) -> None:
 
 
 @kernel
-def sweep_regrafts(tree: Topology, sums: Sums) -> int:
-    """Move each subtree to the best branch and height. Returns the number of moves."""
-    parent, _, height, order, _, span = tree
+def sweep_regrafts(tree: Topology, sums: Sums, reach: float) -> int:
+    """Move each subtree to the best branch and height. Returns the number of moves.
+
+    A clade is passed over if its leaves put the subtree more than `reach` above it.
+    """
+    parent, _, height, order, place, span, _, start, stop = tree
     nodes = len(parent)
+    weights, moments, no_depth = np.empty(nodes + 1), np.empty(nodes + 1), np.zeros(nodes)
     weight, moment, cost = np.empty(nodes), np.empty(nodes), np.empty(nodes)
     moves = 0
     for subtree in order[::-1].copy():
         joint = parent[subtree]
         if joint < 0:
             continue
-        gather(tree, True, sums, subtree, weight, moment)
+        refresh(tree, True, sums, subtree)
+        accumulate(tree, sums, subtree, no_depth, weights, moments)
         other = sibling(tree, subtree)
         least, target, best_height, at = np.inf, -1, 0.0, 0
         # `cost[u]` is the error against the leaves outside u, for a subtree placed within u.
@@ -88,12 +92,16 @@ def sweep_regrafts(tree: Topology, sums: Sums) -> int:
             if u == subtree or ceiling < height[subtree]:
                 at += span[u]
                 continue
-            at += 1
+            weight[u] = weights[stop[u]] - weights[start[u]]
+            moment[u] = moments[stop[u]] - moments[start[u]]
+            outside = moment[u] > (height[u] + reach) * weight[u]
+            at += span[u] if outside and not at <= place[joint] < at + span[u] else 1
             cost[u] = 0.0
             if above >= 0:
                 w, m = weight[above] - weight[u], moment[above] - moment[u]
                 cost[u] = cost[above] + ceiling * (ceiling * w - 2 * m)
-            h = min(max(moment[u] / weight[u], height[u], height[subtree]), ceiling)
+            wanted = moment[u] / weight[u] if weight[u] > 0 else ceiling
+            h = min(max(wanted, height[u], height[subtree]), ceiling)
             here = cost[u] + h * (h * weight[u] - 2 * moment[u])
             if here < least and u != joint:
                 least, target, best_height = here, u, h
