@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from tests.helpers import assert_valid, make_problem, noisy_distances, random_tree, symmetric
+from treefit.formats.newick import parse_newick
 from treefit.model.settings import Settings
 from treefit.polish import refit, search
+from treefit.polish.crossover import crossover
 from treefit.polish.descent import Descent, Landscape
-from treefit.polish.topology import fingerprint, hang_from, interchanges
+from treefit.polish.topology import fingerprint, hang_from, interchanges, reindex
 
 SHAPES = ["tree", "ultrametric"]
 
@@ -60,3 +62,44 @@ def test_every_interchange_is_listed_once(shape, count):
     topology = Landscape(make_problem(tree.path_lengths(), shape)).topology(tree)
     keys = [fingerprint(one, rooted, True) for one in (topology, *interchanges(topology, rooted))]
     assert len(keys) == len(set(keys)) == count + 1
+
+
+@pytest.mark.parametrize("norm", [1, 2])
+@pytest.mark.parametrize("seed", range(4))
+def test_crossover_is_no_worse_than_its_parents(norm, seed):
+    weights = symmetric(np.random.default_rng(seed).choice([0, 1, 3.0], (30, 30)))
+    problem = make_problem(
+        noisy_distances(30, seed, noise=0.5), "ultrametric", norm, weights=weights
+    )
+    landscape = Landscape(problem)
+    descent = Descent(landscape, np.random.default_rng(seed))
+    starts = [landscape.topology(random_tree(30, k, "ultrametric")) for k in range(3)]
+    parents = [descent.run(start, 4)[1] for start in starts]
+    child = landscape.tree(crossover(landscape, parents))
+    assert_valid(child, "ultrametric")
+    assert (
+        problem.error(child)
+        <= min(problem.error(landscape.tree(one)) for one in parents) * 1.000001
+    )
+
+
+@pytest.mark.parametrize("norm", [1, 2])
+def test_crossover_takes_the_right_half_of_each_parent(norm):
+    def tree(left, right):
+        halves = (f"(({a}:1,{b}:1):1,{c}:2):1" for a, b, c in (left, right))
+        return parse_newick("[&R](" + ",".join(halves) + ");").restricted(tuple("abcdef"))
+
+    problem = make_problem(tree("abc", "def").path_lengths(), "ultrametric", norm)
+    landscape = Landscape(problem)
+    parents = [landscape.topology(tree(*halves)) for halves in (("abc", "dfe"), ("acb", "def"))]
+    assert problem.error(landscape.tree(crossover(landscape, parents))) < 1e-6
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_moves_keep_the_orders_as_a_fresh_index_has_them(shape):
+    landscape = Landscape(make_problem(noisy_distances(30, 0, noise=0.3), shape, 2))
+    start = landscape.topology(random_tree(30, 9, shape))
+    _, moved = Descent(landscape, np.random.default_rng(0)).run(start, 2)
+    fresh = moved.copy()
+    reindex(fresh, int(np.argmin(fresh.parent)))
+    assert all(map(np.array_equal, moved, fresh)) and (moved.parent != start.parent).any()

@@ -19,7 +19,7 @@ SHARPEST = 0.01
 #: The share of a descent's sweeps in which taxa get random weights.
 SHAKEN = 0.6
 #: A subtree is tried in the clades that it misses by at most this many typical residuals.
-REACH = 0.25
+REACH = 0.3
 
 
 class Landscape:

@@ -12,6 +12,7 @@ from treefit.model.problem import Problem
 from treefit.model.sandwich import minimax
 from treefit.model.settings import WORK, Settings
 from treefit.model.tree import Tree
+from treefit.polish.crossover import crossover
 from treefit.polish.descent import STEEPEST, Descent, Landscape
 from treefit.polish.limits import within_limits
 from treefit.polish.refitting import conformed, refit
@@ -23,7 +24,15 @@ from treefit.runtime.threads import map_threads
 
 #: Up to this many taxa, every local optimum is judged with its optimal lengths.
 MOST_TAXA_JUDGED = 30
-FEW = 10
+#: Up to this many, so few pairs make the error that smoothing it changes the order of trees.
+MOST_TAXA_UNSMOOTH = 10
+SWEEPS_AT_500_TAXA, FEWEST_SWEEPS = 1400, 8
+#: Sweeps in a descent. Large trees take long ones, unless crossover keeps the gains of short ones.
+SHORT_DESCENT, LONG_DESCENT, MOST_TAXA_SHORT = 20, 40, 150
+#: How hard a tree is shaken before a descent: see `Descent.run`.
+SHAKES = (0.5, 1, 2, 4, 8, 16)
+#: A tree replaces the best one if it lowers the error by more than this share.
+LEAST_GAIN = 1e-9
 
 
 @dataclass(frozen=True)
@@ -36,13 +45,16 @@ class Budget:
 
     @classmethod
     def of(cls, problem: Problem, settings: Settings) -> "Budget":
-        taxa = problem.taxa
-        sweeps = WORK[settings.effort] * min(300 * taxa, 3000, 1500 * (500 / taxa) ** 1.3)
+        taxa, work = problem.taxa, WORK[settings.effort]
+        # Small trees need few sweeps, and large ones can afford few: each costs O(n^2).
+        needed = min(300 * taxa, max(3000, 50 * taxa))
+        sweeps = work * min(needed, SWEEPS_AT_500_TAXA * (500 / taxa) ** 1.3)
         if problem.norm == 2 and problem.shape == "tree":  # It has far fewer local optima.
             sweeps /= 3
-        chains = max(1, min(int(2 * WORK[settings.effort]), int(sweeps // 40)))
-        per_chain = max(8, int(sweeps / chains))
-        return cls(chains, per_chain, min(20 if taxa <= 150 else 40, per_chain))
+        chains = max(1, min(int(2 * work), int(sweeps // LONG_DESCENT)))
+        per_chain = max(FEWEST_SWEEPS, int(sweeps / chains))
+        short = taxa <= MOST_TAXA_SHORT or _crosses(problem)
+        return cls(chains, per_chain, min(SHORT_DESCENT if short else LONG_DESCENT, per_chain))
 
 
 class Found(NamedTuple):
@@ -108,6 +120,16 @@ def _candidates(
         return [given[0], *map_threads(run, chains)]
 
 
+def _misled(problem: Problem) -> bool:
+    """Whether a descent is only a rough guide, as where it stands in for limits or a steep norm."""
+    few = problem.taxa <= MOST_TAXA_UNSMOOTH
+    return problem.limits is not None or problem.norm > STEEPEST or few
+
+
+def _crosses(problem: Problem) -> bool:
+    return problem.shape == "ultrametric" and problem.norm in (1, 2) and not _misled(problem)
+
+
 class _Chain:
     """Descend from each start, then shake the best tree and descend again while work is left."""
 
@@ -125,10 +147,7 @@ class _Chain:
         self.seen: set[int] = set()
         self.best: _Step | None = None
         self.frontier: list[_Step] = []
-        # A descent is only a rough guide where it stands in for limits or for a steeper norm,
-        # and where so few pairs make the error that smoothing it changes the order of trees.
-        problem = self.problem
-        self.misled = problem.limits is not None or problem.norm > STEEPEST or problem.taxa <= FEW
+        self.misled = _misled(self.problem)
         self.judges = self.misled or self.problem.taxa <= MOST_TAXA_JUDGED
 
     def run(self, starts: Sequence[Found]) -> Found:
@@ -137,12 +156,12 @@ class _Chain:
             topology = self.landscape.topology(tree)
             if self.judges:
                 self._consider(math.inf, topology, name)
-            self._consider(*descent.run(topology, self.sweeps), name)
+            self._descend(descent, topology, 0, name)
         assert self.best is not None
         reserve = self.left // 2 if self.misled else 0
         while self.left - reserve >= self.sweeps and not stop_requested():
-            shake, left = float(self.rng.choice([0.5, 1, 2, 4, 8, 16])), self.left
-            self._consider(*descent.run(self.best.topology, self.sweeps, shake), self.best.start)
+            shake, left = float(self.rng.choice(SHAKES)), self.left
+            self._descend(descent, self.best.topology, shake, self.best.start)
             if left == self.left:  # The fit is exact, so no sweep was made.
                 break
         del descent
@@ -150,6 +169,15 @@ class _Chain:
             self._climb()
         _, topology, name, judged = self.best
         return Found(judged or refit(self.problem, self.landscape.tree(topology)), name)
+
+    def _descend(self, descent: Descent, topology: Topology, shake: float, start: str) -> None:
+        before = self.best
+        error, topology = descent.run(topology, self.sweeps, shake)
+        self._consider(error, topology, start)
+        if _crosses(self.problem) and before is not None:
+            assert self.best is not None
+            crossed = crossover(self.landscape, [before.topology, topology])
+            self._consider(*descent.run(crossed, 0), self.best.start)
 
     def _climb(self) -> None:
         """Judge the interchanges of the best tree whose own have not been, while work is left."""
@@ -171,8 +199,12 @@ class _Chain:
             tree = refit(self.problem, self.landscape.tree(topology))
             step = _Step(self.problem.rank(tree), self.landscape.topology(tree), start, tree)
             self.frontier.append(step)
+            # About what the refit costs, in sweeps.
             self._spend(4 + self.problem.taxa // 4 * (6 if self.problem.norm == np.inf else 1))
-        if self.best is None or step.rank < (self.best.rank[0], self.best.rank[1] * (1 - 1e-9)):
+        if self.best is None or step.rank < (
+            self.best.rank[0],
+            self.best.rank[1] * (1 - LEAST_GAIN),
+        ):
             self.best = step
 
     def _spend(self, sweeps: int) -> None:

@@ -1,6 +1,7 @@
 """A binary tree that the search rearranges in place."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -29,14 +30,13 @@ class Topology(NamedTuple):
     stop: Ints
 
     def copy(self) -> "Topology":
-        return Topology(*(array.copy() for array in self))  # type: ignore[arg-type]
+        return Topology._make(map(np.ndarray.copy, self))
 
 
 def from_tree(tree: Tree, unit: float) -> Topology:
     """Resolve multifurcations by branches of length 0, and measure in `unit`s."""
     nodes = 2 * tree.taxa - 1
-    parent, children = np.full(nodes, -1), np.full((nodes, 2), -1)
-    value = np.zeros(nodes)
+    children, value = np.full((nodes, 2), -1), np.zeros(nodes)
     height = 2 * (tree.depth[: tree.taxa].max() - tree.depth)
     stand_in = np.r_[np.arange(tree.taxa), np.full(tree.nodes - tree.taxa, -1)]
     fresh = tree.taxa
@@ -47,15 +47,23 @@ def from_tree(tree: Tree, unit: float) -> Topology:
             stand_in[above] = stand_in[node]
             continue
         children[fresh] = stand_in[above], stand_in[node]
-        parent[children[fresh]] = stand_in[above] = fresh
+        stand_in[above] = fresh
         value[fresh] = height[above] if tree.rooted else 0
         fresh += 1
     # Single precision gives the search the same numbers whatever the input's scale.
-    value = (value / unit).astype(np.float32).astype(np.float64)
-    topology = Topology(parent, children, value, *np.zeros((6, nodes), np.int64))
-    reindex(topology, nodes - 1)
+    topology = from_links(children, (value / unit).astype(np.float32).astype(np.float64))
     if not tree.rooted:
         hang_from(topology, 0)
+    return topology
+
+
+def from_links(children: Ints, value: Floats) -> Topology:
+    """The tree with these children, whose root is its last node."""
+    nodes = len(value)
+    parent, inner = np.full(nodes, -1), np.arange(nodes // 2 + 1, nodes)
+    parent[children[inner]] = inner[:, None]
+    topology = Topology(parent, children, value, *np.zeros((6, nodes), np.int64))
+    reindex(topology, nodes - 1)
     return topology
 
 
@@ -185,20 +193,24 @@ def paths_from(tree: Topology, source: int, rooted: bool, depth: Floats, paths: 
         below, v = v, parent[v]
 
 
-@kernel
+def clade_keys(tree: Topology) -> Ints:
+    """For each node, a 64-bit hash of the leaves below it: the exclusive or of theirs."""
+    taxa = len(tree.parent) // 2 + 1
+    running = np.bitwise_xor.accumulate(np.append(0, _leaf_keys(taxa)[tree.leaves[:taxa]]))
+    return np.asarray(running[tree.start] ^ running[tree.stop])
+
+
 def fingerprint(tree: Topology, rooted: bool, resolved: bool) -> int:
     """A hash of the clades or splits: all if `resolved`, else those whose branches have length."""
-    nodes = len(tree.parent)
-    key, total = np.zeros(nodes, np.int64), 0
-    for at in range(nodes - 1, -1, -1):
-        v = tree.order[at]
-        left, right = tree.children[v]
-        mixed = (v + 1) * 0x2545F4914F6CDD1D
-        key[v] = (mixed ^ mixed >> 29) * 0x5851F42D4C957F2D if left < 0 else key[left] ^ key[right]
-    for at in range(1, nodes):
-        v = tree.order[at]
-        length = tree.value[tree.parent[v]] - tree.value[v] if rooted else tree.value[v]
-        if resolved or length > 0:
-            side = key[v] if rooted else min(key[v], key[v] ^ key[tree.order[0]])
-            total += side if rooted or tree.span[v] not in (1, nodes - 2) else 0
-    return total
+    keys, root = clade_keys(tree), tree.order[0]
+    length = tree.value[tree.parent] - tree.value if rooted else tree.value
+    counted = (resolved | (length > 0)) & (tree.parent >= 0) & (tree.span > 1)
+    if not rooted:
+        keys = np.minimum(keys, keys ^ keys[root])
+        counted &= tree.parent != root
+    return int(keys[counted].sum())
+
+
+@cache
+def _leaf_keys(taxa: int) -> Ints:
+    return np.random.default_rng(0).integers(2**63, size=taxa)
