@@ -86,12 +86,15 @@ def test_the_methods_say_what_was_done_and_list_what_they_cite():
 
 
 def test_every_method_model_and_measure_has_its_reference():
-    described = [*map(words.method, METHODS), *map(words.model, MODELS)]
+    described = [
+        *map(words.method, [*METHODS, "species"]),
+        *map(words.model, MODELS.keys() - {"auto"}),
+    ]
     measures = ("sh-alrt", "felsenstein", "transfer", "gene concordance factor")
     described += [words.measure({"support": name}) for name in measures]
     assert not [one.title for one in described if one.title.endswith(" method")]
     for citation in {one.citation for one in described if one.citation[-1:].isdigit()}:
-        assert [found.citation for found in cited_in(f"({citation})")] == [citation]
+        assert {found.citation for found in cited_in(f"({citation})")} == set(citation.split("; "))
 
 
 @pytest.mark.parametrize(("taxa", "distance"), [(2, 1), (3, 0), (5, 0)])

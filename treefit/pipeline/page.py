@@ -87,6 +87,7 @@ class _Results:
             if settings.metadata
             else {},
             color_by=settings.color_by,
+            dates=settings.dates,
             settings={key: getattr(settings, key) for key in ("polish", "seed", "effort")},
             notes=[*plan["notes"], *summary["notes"]],
             files=self._offered(),

@@ -1,5 +1,6 @@
 """What the heading of a column of metadata says of it."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -20,11 +21,6 @@ _PLACE = re.compile(
     r"country|region|division|state|province|county|district|city|town|village|location|loc|"
     r"place|site|facility|hospital|ward|farm"
 )
-_DATE, _SAMPLING = (
-    re.compile(r"date|year|collected|sampled"),
-    re.compile(r"(collect|sampl|isolat).*"),
-)
-_BIRTH = re.compile(r"birth|born")
 
 
 def says(column: str, words: re.Pattern[str]) -> bool:
@@ -34,20 +30,13 @@ def says(column: str, words: re.Pattern[str]) -> bool:
 
 
 def decimal_years(values: Sequence[str]) -> dict[str, float]:
-    """Of those values that are dates. None are if one with a year in it is no date or is ambiguous."""
+    """Of those values that are dates. There are none if any with a year in it is unclear."""
     dated = [value for value in values if re.search(r"\d{4}", value)]
     try:
         years = read_dates(dated).middle.tolist()
     except InputError:
         return {}
-    return {value: year for value, year in zip(dated, years, strict=True) if year == year}
-
-
-def date_column(metadata: Metadata) -> str | None:
-    """The column that most likely holds the sampling dates."""
-    headed = [column for column in metadata if says(column, _DATE) and not says(column, _BIRTH)]
-    headed.sort(key=lambda column: not says(column, _SAMPLING))
-    return next((one for one in headed if decimal_years(list(set(metadata[one].values())))), None)
+    return {value: year for value, year in zip(dated, years, strict=True) if not math.isnan(year)}
 
 
 def place_columns(metadata: Metadata) -> list[str]:

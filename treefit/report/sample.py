@@ -77,6 +77,8 @@ class Sample:
     metadata: Metadata = field(default_factory=dict)
     #: The column that colours the tips. By default the first that groups them.
     color_by: str | None = None
+    #: The column of sampling dates. By default the one that is headed so.
+    dates: str | None = None
     #: Settings to state beside the methods, such as the seed and the effort.
     settings: Mapping[str, Any] = field(default_factory=dict)
     #: Sentences for the reader, such as why there is no support or no bound.

@@ -1,4 +1,4 @@
-"""Minimum spanning trees, of all isolates and within clusters. Identical isolates share a circle."""
+"""Minimum spanning trees, whole and within clusters. Identical isolates share a circle."""
 
 import math
 from collections import Counter

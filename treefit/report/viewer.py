@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from treefit.model.dates import DATE
 from treefit.model.values import SUPPORT_TEXT, Value
 from treefit.report.coordinates import has_lengths, support_labels, without_lengths
 from treefit.report.view import Shown, View
+from treefit.report.words import number
 
 #: So many cells of metadata are held, in whole columns, and so many characters of a cell.
 _MOST_CELLS, _LONGEST_CELL = 600_000, 300
@@ -19,15 +21,17 @@ _MOST_LISTED = 100
 def viewer_data(view: View, trees: Sequence[Shown]) -> dict[str, Any]:
     """The trees, with the names, metadata and warnings of their tips."""
     tips = dict.fromkeys(name for shown in trees for name in shown.laid_out.names)
-    number = {name: at for at, name in enumerate(tips)}
+    place = {name: at for at, name in enumerate(tips)}
     taxa = [view.number[name] for name in tips]
+    held = view.colorings[: _MOST_CELLS // len(tips)]
     return {
+        "omitted": len(view.colorings) - len(held),
         "names": list(tips),
-        "trees": [_tree(shown, number) for shown in trees],
+        "trees": [_tree(shown, place) for shown in trees],
         "warnings": {
-            number[row["taxon"]]: row["reason"]
+            place[row["taxon"]]: row["reason"]
             for row in view.sample.qc
-            if row.get("reason") and row["taxon"] in number
+            if row.get("reason") and row["taxon"] in place
         },
         "columns": [
             {
@@ -38,7 +42,7 @@ def viewer_data(view: View, trees: Sequence[Shown]) -> dict[str, Any]:
                 "markOf": one.mark_of,
                 "blank": one.tip_marks.count(-1),
             }
-            for one in view.colorings[: _MOST_CELLS // len(tips)]
+            for one in held
         ],
     }
 
@@ -53,13 +57,13 @@ def caption(shown: Shown, drawn: int) -> str:
     return " ".join(sentences)
 
 
-def _tree(shown: Shown, number: dict[str, int]) -> dict[str, Any]:
+def _tree(shown: Shown, place: dict[str, int]) -> dict[str, Any]:
     tree, support = shown.laid_out, shown.support
     labels = support_labels(tree)
     values = {support.title: labels} if labels else {}
     named = {**tree.branch_values, **tree.node_values, "clade": tree.label}
     for name, column in named.items():
-        if name != SUPPORT_TEXT and column is not None:
+        if name not in (SUPPORT_TEXT, DATE) and column is not None:
             entries = enumerate(column.tolist())
             values[name] = {node: _text(value) for node, value in entries if value is not None}
     lengths = (tree if has_lengths(tree) else without_lengths(tree)).length
@@ -67,7 +71,7 @@ def _tree(shown: Shown, number: dict[str, int]) -> dict[str, Any]:
     thick = f"Thick blue branches have {support.title} of {support.enough}% or more. "
     return {
         "title": shown.title,
-        "taxa": [number[name] for name in tree.names],
+        "taxa": [place[name] for name in tree.names],
         "parent": tree.parent.tolist(),
         "length": [float(f"{length:.5g}") for length in lengths.tolist()],
         "unit": shown.unit if has_lengths(tree) else None,
@@ -82,4 +86,6 @@ def _text(value: Value) -> str:
     if isinstance(value, tuple):
         more = f" and {len(value) - _MOST_LISTED:,} more" if len(value) > _MOST_LISTED else ""
         return ", ".join(map(_text, value[:_MOST_LISTED])) + more
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+    if isinstance(value, str) and "," in value:
+        return _text(tuple(value.split(",")))
+    return number(value) if isinstance(value, float) else str(value).strip()

@@ -47,8 +47,8 @@ _METHODS = {
         "approximately minimising the largest ratio", "Cohen-Addad, Karthik and Lagarde 2020"
     ),
     "species": Described(
-        "balanced minimum evolution on the mean number of branches between taxa",
-        "Vachaspati and Warnow 2015",
+        "balanced minimum evolution on the numbers of branches between taxa in each locus's tree",
+        "Vachaspati and Warnow 2015; Morel, Williams and Stamatakis 2023",
     ),
     "median": Described("fitting a tree to the path lengths of all the trees"),
     "majority": Described("majority rule"),

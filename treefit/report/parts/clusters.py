@@ -1,25 +1,27 @@
 """Single-linkage clusters: what each holds, what changed since the last run, and how they join."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from treefit.model.dates import calendar_date
+from treefit.model.dates import calendar_date, date_column
 from treefit.report import words
-from treefit.report.columns import date_column, decimal_years, place_columns
+from treefit.report.columns import decimal_years, place_columns
 from treefit.report.sample import Metadata, Summary
 from treefit.report.view import Part, View, cluster_column
 
 #: The most rows of each table, panels of clusters, and isolates in a spanning tree.
 MOST_ROWS, MOST_PANELS, MOST_SPANNED = 300, 8, 3000
 _MOST_PLACE_COLUMNS = 2
+_DECIMAL_YEAR = re.compile(r"\d{4}\.\d+")
 
 
 def build(view: View) -> Part | None:
     sample, summary = view.sample, view.sample.clusters
     if not summary:
         return None
-    facts = _Facts(sample.metadata, sample.dating.get("column"))
+    facts = _Facts(sample.metadata, sample.dates)
     levels = [_level(summary, at) for at in range(len(summary["thresholds"]))]
     changes = [row for row in summary["changes"] if row["clustering"] == "single"]
     part = Part(
@@ -40,7 +42,7 @@ class _Facts:
 
     def __init__(self, metadata: Metadata, dates: str | None) -> None:
         self.metadata = metadata
-        self.dates = dates if dates in metadata else date_column(metadata)
+        self.dates = date_column(list(metadata), dates if dates in metadata else None)
         self.places = place_columns(metadata)[-_MOST_PLACE_COLUMNS:]
         self.years = decimal_years(list(set(metadata[self.dates].values()))) if self.dates else {}
 
@@ -49,9 +51,7 @@ class _Facts:
         written = map(self.metadata[self.dates or ""].get, members)
         known = sorted((self.years[date], date) for date in written if date in self.years)
         ends = [
-            calendar_date(year)
-            if date == f"{year:.15g}" and "." in date
-            else date.replace("-XX", "")
+            calendar_date(year) if _DECIMAL_YEAR.fullmatch(date) else date.replace("-XX", "")
             for year, date in known[:1] + known[-1:]
         ]
         return " to ".join(dict.fromkeys(ends))

@@ -22,9 +22,10 @@ def build(view: View) -> Part | None:
         (row,) = compare_trees({"combined": sample.phylogeny, "concatenated": tree})
         subject = "The concatenated tree, from the loci joined end to end,"
         other = f"the {tree_name(sample)}"
+        alone = words.counted(row["rf"], "branch is", "branches are")
         part.answer = [
-            f"{subject} differs from {other}: {words.counted(row['rf'], 'branch is', 'branches are')} "
-            "in only one of the two. Treat those as unsettled."
+            f"{subject} differs from {other}: {alone} in only one of the two. "
+            "Treat those as unsettled."
             if row["rf"]
             else f"{subject} has the same branches as {other}."
         ]

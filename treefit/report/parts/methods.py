@@ -138,9 +138,9 @@ def _fit(sample: Sample) -> Iterator[str]:
     names = dict.fromkeys(one.method for one in sample.candidates if not one.skipped)
     starts = "; ".join(words.method(name).cited for name in names if name != "best")
     if starts:
-        yield f"Trees were fitted to the pairwise distances in treefit {__version__} by {starts}."
+        yield f"Trees were made in treefit {__version__} by {starts}."
     if any(one.label.endswith(".polished") for one in sample.ranked):
-        yield "Their branch lengths were then refitted to the distances."
+        yield "Their branch lengths were then refitted to the pairwise distances."
     if best.method == "best":
         yield "A local search from these trees gave the best fit."
     weights = f" (weights: {sample.weights})" if sample.weights else ""

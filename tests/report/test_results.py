@@ -1,0 +1,138 @@
+"""The parts of a section that show clusters, dates, loci and the choice of a model."""
+
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from tests.helpers import random_tree
+from tests.report.conftest import HOSTILE
+from tests.report.test_section import SIX, text_of
+from treefit import DistanceMatrix, cluster_taxa, fit_tree
+from treefit.formats.tables import write_table
+from treefit.formats.trees import parse_newick
+from treefit.report.page import render_page
+from treefit.report.sample import Sample
+from treefit.report.section import render_section
+from treefit.report.spanning_layout import lay_out
+
+#: Isolates along a line, at these many SNPs from its start.
+POSITIONS = {"a": 0, "b": 0, "c": 4, HOSTILE[1]: 8, "e": 50, "f": 52, "g": 99, "new": 55}
+
+
+def matrix_of(names):
+    at = np.array([POSITIONS[name] for name in names], float)
+    return DistanceMatrix.trusted(abs(at[:, None] - at), tuple(names), "SNPs")
+
+
+@pytest.fixture(scope="module")
+def outbreak(tmp_path_factory):
+    names, previous = list(POSITIONS), tmp_path_factory.mktemp("week") / "clusters.tsv"
+    write_table(cluster_taxa(matrix_of(names[:-1]), [5]).rows(), previous)
+    days = "31/01/2024", "02/03/2023", "NA", "15/12/2023", "01/02/2024", "01/02/2024"
+    return Sample(
+        "week",
+        phylogeny=fit_tree(matrix_of(names), "nj", bound=False).tree,
+        clusters=cluster_taxa(matrix_of(names), [5], previous=previous).summary(),
+        metadata={
+            "Collection date": dict(zip(names, days, strict=False)),
+            "ward": dict(zip(names, ["ICU", "ICU", HOSTILE[0], "ICU", "B", "B"], strict=False)),
+        },
+    )
+
+
+def test_each_cluster_has_its_size_dates_places_and_widest_pair(outbreak):
+    text = text_of(outbreak)
+    assert "At 5 SNPs, 7 isolates form 2 clusters; the largest, C1, has 4." in text
+    assert "1 isolate is new. At 5: C2 (grown)." in text
+    assert f"C1 4 02/03/2023 to 31/01/2024 ICU (3) and {HOSTILE[0]} (1) 8 " in text
+    assert "C2 3 1 01/02/2024 B (2) 5 " in text
+    assert "single linkage at 5 SNPs." in text
+
+
+def test_a_cluster_leads_to_its_clade_and_has_a_spanning_tree(visit, outbreak, tmp_path):
+    page = visit(render_page([render_section(outbreak, tmp_path)]))
+    page.click("table.clusters >> text=C1")
+    assert page.locator("svg .match").count() == 4
+    assert "C1● C2● in no cluster" in page.text_content(".legend")
+    drawn = set(ElementTree.parse(tmp_path / "spanning-tree.svg").getroot().itertext())
+    assert drawn >= {"a +1", "new", "4", "42", "44"}
+
+
+def test_a_forest_is_laid_out_with_its_lengths_and_no_two_nodes_together():
+    ends = np.array([[0, 1], [1, 2], [1, 3], [3, 4], [5, 6]])
+    lengths = np.array([2.0, 3, 2, 5, 4])
+    places = lay_out(8, ends, lengths)
+    assert abs(np.diff(places[ends])[:, 0]) == pytest.approx(lengths, rel=0.35)
+    assert abs(places[:, None] - places)[np.triu_indices(8, 1)].min() > 1
+
+
+def test_a_time_tree_has_an_axis_of_years_and_its_outliers_by_name(visit, tmp_path):
+    tree = parse_newick("[&R]((a:10,b:20):10,(c:25,d:35):5);")
+    tips = [
+        {"name": name, "date": year, "fitted_date": year, "distance": (year - 1980) / 1000}
+        for name, year in zip("abcd", (2000, 2010, 2010, 2020), strict=True)
+    ]
+    tips[2] |= {"date": 1910}
+    dating = {
+        "rate": 0.001,
+        "rate_interval": [0.0008, 0.0012],
+        "root_date": 1980,
+        "root_date_interval": [None, 1984.5],
+        "r_squared": 0.987,
+        "slope": 0.001,
+        "intercept": -1.98,
+        "p_value": 0.001,
+        "sites": 1400,
+        "unit": "substitutions per site",
+        "outliers": ["c"],
+        "tips": [tip | {"outlier": tip["name"] == "c"} for tip in tips],
+    }
+    page = visit(
+        render_page(
+            [render_section(Sample("x", phylogeny=tree, dated=tree, dating=dating), tmp_path)]
+        )
+    )
+    assert "1980.0 (95% interval any time up to 1984.5)" in page.inner_text(".answer")
+    assert page.inner_text("table.outliers").split()[-3:] == ["c", "1910.0", "2010.0"]
+    page.click("[data-tree='time tree']")
+    tick = page.locator("svg .scale", has_text="2000").bounding_box()
+    tip = page.locator("svg .name", has_text="a").bounding_box()
+    assert tick["x"] + tick["width"] / 2 == pytest.approx(tip["x"] - 5, abs=2)
+    assert "R² = 0.99" in (tmp_path / "root-to-tip.svg").read_text()
+    assert {"1980", "2020"} < set(ElementTree.parse(tmp_path / "dated.svg").getroot().itertext())
+
+
+def test_dates_without_signal_are_explained():
+    sample = Sample("x", phylogeny=SIX, dating={"skipped": "the dates carry no signal"})
+    assert "The tree was not dated: the dates carry no signal." in render_section(sample)["answer"]
+
+
+def test_a_group_sets_its_species_tree_beside_the_concatenated_one():
+    summary = {"method": "species", "support": "gene concordance factor"}
+    group = Sample(
+        "study",
+        members=["one", "two"],
+        phylogeny=SIX,
+        phylogeny_summary=summary,
+        concatenated=parse_newick("((a:1,c:1)90:1,(b:1,d:1)90:1,(e:1,f:1)90:1);"),
+        concatenated_summary={"method": "likelihood", "support": "sh-alrt", "model": "lg"},
+    )
+    text = text_of(group)
+    assert "The species tree is the tree to publish" in text and "gene concordance of 50%" in text
+    assert "4 branches are in only one of the two" in text
+    for author in "Vachaspati P", "Minh BQ", "Le SQ", "Guindon S":
+        assert author in text
+    assert "the same branches" in text_of(replace(group, concatenated=SIX))
+
+
+def test_the_chosen_model_heads_its_table():
+    rows = [
+        {"model": "jc69", "gamma_shape": None, "log_likelihood": -90, "parameters": 9, "bic": 230},
+        {"model": "k80", "gamma_shape": 0.4, "log_likelihood": -70, "parameters": 11, "bic": 200},
+    ]
+    summary = {"method": "likelihood", "model": "k80", "gamma_shape": 0.41, "model_table": rows}
+    text = text_of(Sample("x", phylogeny=random_tree(5, 0), phylogeny_summary=summary))
+    assert "K80 with gamma rates -70.0 11 200.0 0.0 JC69 -90.0 9 230.0 30.0" in text
+    assert "chosen among 2 models" in text
