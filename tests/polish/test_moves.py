@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.helpers import assert_valid, make_problem, noisy_distances, random_tree, symmetric
-from treefit.formats.newick import parse_newick
+from treefit.formats.trees import parse_newick
 from treefit.model.settings import Settings
 from treefit.polish import refit, search
 from treefit.polish.crossover import crossover

@@ -3,8 +3,6 @@
 A tree's balanced length is the sum of D(i,j) 2^(1 - branches between i and j) (Pauplin 2000).
 """
 
-import numpy as np
-
 from treefit.methods.bme.patches import improve_patches
 from treefit.methods.bme.search import descend, measure
 from treefit.methods.bme.topology import neighbours_of
