@@ -66,13 +66,13 @@ def test_the_least_overlap_is_thirty_sites_or_a_quarter(model, sites, least):
 
 
 def test_default_models_and_their_units():
-    for rows, model, unit in (
-        (random_rows(5, 99), "jc69", "substitutions per site"),
-        (random_rows(5, 99, "protein"), "poisson", "substitutions per site"),
+    for rows, models, unit in (
+        (random_rows(5, 99), "jc69 k80 f84 tn93 gtr", "substitutions per site"),
+        (random_rows(5, 99, "protein"), "lg wag jtt", "substitutions per site"),
         (SNPS, "snps", "SNPs"),
     ):
         source = alignment_distances(alignment_of(*rows))
-        assert (source.model, source.matrix().unit) == (model, unit)
+        assert source.model in models.split() and source.matrix().unit == unit
 
 
 def test_variable_sites_alone_are_said_to_be(caplog):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from treefit.api import costs
+from treefit.distance.catalogue import without_likelihood
 from treefit.formats.sizes import Size
 from treefit.inputs.registry import KINDS
 from treefit.methods.registry import METHODS, Method
@@ -185,6 +186,10 @@ def _obstacle(method: Method, size: Size, settings: Settings) -> str | None:
     matrix = has_matrix(size, settings)
     if not _applies(method.name, size):
         return f"takes only {method.needs}"
+    if method.needs == "sites" and (
+        reason := without_likelihood(settings.model, settings.alphabet)
+    ):
+        return reason
     if not matrix and not method.streams:
         return f"needs a matrix, and {size.taxa:,} taxa are too many for one"
     if matrix and size.taxa > method.max_taxa:

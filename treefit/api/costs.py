@@ -7,7 +7,7 @@ The methods' own coefficients are in `treefit.methods.registry`. To correct eith
 import math
 from dataclasses import dataclass, replace
 
-from treefit.distance.catalogue import MODELS
+from treefit.distance.catalogue import AUTO, MODELS, Model
 from treefit.formats.sizes import Size
 from treefit.inputs.registry import KINDS
 from treefit.methods.registry import (
@@ -27,6 +27,7 @@ BOUND = Cost(40, 26, 1)
 #: A step that holds trees and no matrix.
 TREES = Cost(0.5, 10, 1, 1)
 COMPARISON = Cost(1, 1, 1.5)
+DATING = Cost(13, 300, 1, 1)
 PAGE = Cost(3, 18, 0.5)
 CONSENSUS = Cost(300, 500)
 
@@ -85,7 +86,9 @@ def need(cost: Cost, taxa: int, threaded: bool = False) -> Need:
 def distances(size: Size, settings: Settings, held: float = 0) -> Need:
     """Reading the input and computing each distance once, beside `held` bytes."""
     pair = KINDS[size.kind].site_seconds * size.sites
-    if size.kind == "alignment" and MODELS[settings.model or "p"].family != "formula":
+    model = _model(settings)
+    tabled = _may_be_protein(size, settings) if model.name == AUTO else model.family != "formula"
+    if size.kind == "alignment" and tabled:
         pair = TABLE_SECONDS + 10 * pair
     seconds = pair * size.taxa**2 / 2
     memory = BASE_MEMORY + held + KINDS[size.kind].site_bytes * size.sites * size.taxa
@@ -117,9 +120,17 @@ def method(method: Method, size: Size, matrix: bool, settings: Settings) -> Need
 
 def partials(size: Size, settings: Settings) -> float:
     """The most bytes of partial likelihoods. The size does not say how many sites are distinct."""
-    named = MODELS.get((settings.model or "auto").lower(), MODELS["auto"]).alphabets
-    dna = settings.alphabet == "dna" or "protein" not in named or size.sites > LONGEST_PROTEIN
-    return min(MOST_PARTIAL_BYTES, size.sites * partial_bytes(size.taxa, 4 if dna else 20))
+    states = 20 if _may_be_protein(size, settings) else 4
+    return min(MOST_PARTIAL_BYTES, size.sites * partial_bytes(size.taxa, states))
+
+
+def _may_be_protein(size: Size, settings: Settings) -> bool:
+    allowed = (settings.alphabet,) if settings.alphabet else _model(settings).alphabets
+    return size.kind == "alignment" and "protein" in allowed and size.sites <= LONGEST_PROTEIN
+
+
+def _model(settings: Settings) -> Model:
+    return MODELS.get((settings.model or AUTO).lower(), MODELS[AUTO])
 
 
 def bound(size: Size, settings: Settings) -> Need:

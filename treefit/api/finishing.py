@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from treefit.api.fitting import rebuilder
 from treefit.api.request import Request
 from treefit.evaluate.rooting import Rooting
@@ -54,6 +56,8 @@ def tally(tree: Tree, request: Request, share: tuple[int, int] = (0, 1)) -> Tall
 
     settings, source = request.settings, request.dataset.source
     replicates = range(settings.bootstrap or 0)[share[0] :: share[1]]
+    if not replicates:
+        return Tally(0, np.zeros(tree.nodes, np.int64), settings.transfer)
     with using_threads(settings.threads):
         rebuild = rebuilder(request)
 

@@ -11,7 +11,12 @@ from treefit.model.settings import Settings
 
 @click.command("phylogeny")
 @input_argument
-@file_option("-o", "--output", help="The tree, as Newick or NEXUS.  [default: print Newick]")
+@file_option(
+    "-o",
+    "--output",
+    multiple=True,
+    help="The tree, as Newick or NEXUS. Repeat it for both.  [default: print Newick]",
+)
 @file_option("--summary", help="Save the method, model, likelihood and kind of support as JSON.")
 @takes(
     *("phylogeny", "polish", "reading", "support", "rooting", "work", "problem", "tuning"),
@@ -25,7 +30,7 @@ from treefit.model.settings import Settings
 )
 @distances_option
 @share_options
-def command(settings: Settings, output: Path | None, **files: Any) -> None:
+def command(settings: Settings, output: tuple[Path, ...], **files: Any) -> None:
     """Estimate the phylogeny, with support and a root.
 
     This is the tree to publish, and what the workflow writes as phylogeny.nwk. An alignment gets a
@@ -34,4 +39,4 @@ def command(settings: Settings, output: Path | None, **files: Any) -> None:
     from treefit.stages.files import file_or_none
     from treefit.stages.phylogeny import phylogeny
 
-    phylogeny(settings, file_or_none(output), **files)
+    phylogeny(settings, [file_or_none(path) for path in output] or [None], **files)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treefit.distance.planes import Words
-from treefit.distance.planes import _popcount as popcount
+from treefit.distance.planes import popcount as popcount
 from treefit.distance.symmetric import symmetric_matrix
 from treefit.model.arrays import Floats, Ints
 from treefit.model.matrix import DistanceMatrix

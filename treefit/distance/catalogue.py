@@ -86,3 +86,15 @@ def find_model(name: str, alphabet: str, gamma_shape: float | None = None) -> Mo
     if gamma_shape is not None and not 0.01 <= gamma_shape <= 1e6:
         raise InputError(f"the gamma shape must be from 0.01 to 1,000,000, not {gamma_shape:g}")
     return model
+
+
+def without_likelihood(model: str | None, alphabet: str | None) -> str | None:
+    """Why these give no likelihood, as the rest of a sentence. None if they may give one."""
+    if alphabet == "standard":
+        return "takes only DNA or protein sequences"
+    named = MODELS.get((model or AUTO).lower(), MODELS[AUTO])
+    if (
+        not named.gamma and named.name != "snps"
+    ):  # Just the models of substitution have gamma rates.
+        return f"needs a model of substitution, and {named.name} gives only distances"
+    return None

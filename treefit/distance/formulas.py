@@ -85,7 +85,7 @@ def _terms(name: str, sites: Sites) -> list[tuple[float, ...]]:
 def _gtr_terms(sites: Sites, base_rates: tuple[float, ...]) -> list[tuple[float, ...]]:
     """A term for each eigenvector of the rate matrix, whose decay a pair's differences measure.
 
-    The sum is -trace(frequencies x log P), which is TN93's formula when the rates are of its form.
+    The sum is -trace(frequencies x log P), with the eigenvectors of P taken as known.
     """
     shares = np.maximum(sites.frequencies, LEAST_FREQUENCY)
     shares /= shares.sum()

@@ -50,7 +50,9 @@ def pack(sites: Sites) -> Planes:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _popcount(_: Any, word: Any) -> Any:
+def popcount(_: Any, word: Any) -> Any:
+    """The number of bits that are set."""
+
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
@@ -68,7 +70,7 @@ def _pack(codes: Words, words: Words) -> Ints:
                 for k in range(8):
                     word |= ((codes[i, 8 * w + k] >> bit) & _LOW_BITS) << np.uint64(k)
                 words[i, w, plane] = word
-            lacking[i] += np.int64(_popcount(words[i, w, 0]))
+            lacking[i] += np.int64(popcount(words[i, w, 0]))
     return lacking
 
 
@@ -99,7 +101,7 @@ def count_tile(planes: Planes, rows: Ints, columns: Ints, tile: Words, counts: W
                 gaps, a, b = words[row, at, 0], words[row, at, 1], words[row, at, 2]
                 if gaps:
                     for j in range(width):
-                        counts[0, i, j] += _popcount(gaps & tile[w, 0, j])
+                        counts[0, i, j] += popcount(gaps & tile[w, 0, j])
                 if at >= planes.variable_words:
                     continue
                 if words.shape[2] > 3:
@@ -107,31 +109,31 @@ def count_tile(planes: Planes, rows: Ints, columns: Ints, tile: Words, counts: W
                     for j in range(width):
                         unlike = (a ^ tile[w, 1, j]) | (b ^ tile[w, 2, j]) | (c ^ tile[w, 3, j])
                         unlike |= (d ^ tile[w, 4, j]) | (e ^ tile[w, 5, j])
-                        counts[1, i, j] += _popcount(unlike & ~(gaps | tile[w, 0, j]))
+                        counts[1, i, j] += popcount(unlike & ~(gaps | tile[w, 0, j]))
                 elif len(counts) == 2:
                     for j in range(width):
                         unlike = (a ^ tile[w, 1, j]) | (b ^ tile[w, 2, j])
-                        counts[1, i, j] += _popcount(unlike & ~(gaps | tile[w, 0, j]))
+                        counts[1, i, j] += popcount(unlike & ~(gaps | tile[w, 0, j]))
                 elif len(counts) == 7:
                     for j in range(width):
                         known = ~(gaps | tile[w, 0, j])
                         low, high = (a ^ tile[w, 1, j]) & known, (b ^ tile[w, 2, j]) & known
-                        counts[1, i, j] += _popcount(low & ~high & ~b)
-                        counts[6, i, j] += _popcount(low & ~high & b)
-                        counts[2, i, j] += _popcount(high & ~low & ~a)
+                        counts[1, i, j] += popcount(low & ~high & ~b)
+                        counts[6, i, j] += popcount(low & ~high & b)
+                        counts[2, i, j] += popcount(high & ~low & ~a)
                     for j in range(width):  # More rows than three would not be vectorised.
                         low = a ^ tile[w, 1, j]
                         high = (b ^ tile[w, 2, j]) & ~(gaps | tile[w, 0, j])
-                        counts[5, i, j] += _popcount(high & ~low & a)
-                        counts[3, i, j] += _popcount(high & low & ~(a ^ b))
-                        counts[4, i, j] += _popcount(high & low & (a ^ b))
+                        counts[5, i, j] += popcount(high & ~low & a)
+                        counts[3, i, j] += popcount(high & low & ~(a ^ b))
+                        counts[4, i, j] += popcount(high & low & (a ^ b))
                 else:  # Plane 2 tells pyrimidines from purines.
                     for j in range(width):
                         known, across = ~(gaps | tile[w, 0, j]), b ^ tile[w, 2, j]
                         within = (a ^ tile[w, 1, j]) & ~across & known
-                        counts[1, i, j] += _popcount(across & known)
-                        counts[2, i, j] += _popcount(within & ~b)
-                        counts[3, i, j] += _popcount(within & b)
+                        counts[1, i, j] += popcount(across & known)
+                        counts[2, i, j] += popcount(within & ~b)
+                        counts[3, i, j] += popcount(within & b)
 
 
 @kernel

@@ -29,9 +29,6 @@ _FREE_RATES = {
 _COUNTED_FREQUENCIES = ("f81", "f84", "tn93", "gtr")
 _PUBLISHED = ("lg", "wag", "jtt")
 
-#: The distance models that are also models of substitution.
-NAMES = (*_FREE_RATES, "poisson", *_PUBLISHED)
-
 
 @dataclass(frozen=True)
 class Substitution:

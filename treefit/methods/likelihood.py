@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from treefit.distance.catalogue import without_likelihood
 from treefit.distance.sites import Sites
 from treefit.distance.source import AlignmentDistances
 from treefit.likelihood import estimation, selection
@@ -14,7 +15,7 @@ from treefit.likelihood.collapse import needless
 from treefit.likelihood.patterns import Patterns
 from treefit.likelihood.pruning import Pruning, links_of
 from treefit.likelihood.search import climb
-from treefit.likelihood.substitution import NAMES, Substitution
+from treefit.likelihood.substitution import Substitution
 from treefit.methods.bme import balanced_search
 from treefit.methods.nj import neighbour_joining
 from treefit.methods.registry import METHODS, MOST_PARTIAL_BYTES, partial_bytes
@@ -34,10 +35,10 @@ _TOLERANCE = 0.05
 
 def obstacle(source: AlignmentDistances | None) -> str | None:
     """Why likelihood does not suit this input, as the rest of a sentence. None if it does."""
-    if source is None or source.selection.alignment.alphabet not in selection.CANDIDATES:
-        return "takes only DNA or protein sequences"
-    if source.model not in (*NAMES, "snps"):
-        return f"needs a model of substitution, and {source.model} gives only distances"
+    if source is None:
+        return "takes only aligned sequences"
+    if reason := without_likelihood(source.model, source.selection.alignment.alphabet):
+        return reason
     if not 2 <= source.taxa <= (most := METHODS["likelihood"].max_taxa):
         return f"takes 2 to {most:,} taxa, and the sample has {source.taxa:,}"
     if (size := memory(source)) > MOST_PARTIAL_BYTES:

@@ -13,6 +13,7 @@ from treefit.formats.output import write_json
 from treefit.formats.text import blaming
 from treefit.methods.result import Result
 from treefit.model.settings import Settings
+from treefit.runtime.errors import InputError
 from treefit.stages.files import open_input, protect, read_json
 from treefit.stages.shares import read_shares, write_share
 from treefit.stages.trees import is_empty, put_tree, read_fitted
@@ -22,16 +23,19 @@ log = logging.getLogger(__name__)
 
 def phylogeny(
     settings: Settings,
-    output: Path | None,
+    outputs: Sequence[Path | None],
     summary: Path | None = None,
     distances: Path | None = None,
     fitted: tuple[Path, Path] | None = None,
     share: tuple[int, int] | None = None,
     join: Sequence[Path] = (),
 ) -> None:
-    """`fitted` is a tree and its summary from `treefit fit`, which save fitting it again."""
-    protect([output, summary], settings, distances, *(fitted or ()), *join)
-    require_extension(None if share else output, "tree")
+    """An output of None is printed. `fitted` is a tree and its summary from `treefit fit`."""
+    protect([*outputs, summary], settings, distances, *(fitted or ()), *join)
+    if share and len(outputs) > 1:
+        raise InputError("--share writes one file, so give -o once")
+    for output in () if share else outputs:
+        require_extension(output, "tree")
     require_extension(summary, "JSON file")
     dataset = open_input(settings, distances)
     tallies = [Tally.from_dict(one["tally"]) for one in read_shares(join)]
@@ -40,9 +44,10 @@ def phylogeny(
         result = (fitted and _saved(estimate, *fitted)) or estimate.fitted()
         if share:
             counted = tally(result.tree, estimate.request, share)
-            return write_share({"tally": counted.to_dict()}, share, output)
+            return write_share({"tally": counted.to_dict()}, share, outputs[0])
         found = estimate.finished(result, tallies)
-    put_tree(found.tree, output, settings)
+    for output in outputs:
+        put_tree(found.tree, output, settings)
     if summary:
         write_json(found.summary(), summary)
     for line in *estimate.notes, found.verdict():
