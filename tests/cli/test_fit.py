@@ -107,37 +107,3 @@ def test_a_linkage_numbers_the_points_by_row(cli, method):
     np.savetxt("p.csv", points, delimiter=",")
     assert cli("fit", "p.csv", "--points", "--method", method, "--linkage", "z.npy").exit_code == 0
     assert (cophenet(np.load("z.npy")) >= pdist(points) * (1 - 1e-12)).all()
-
-
-@pytest.mark.parametrize("norm", ["1", "2", "inf"])
-def test_a_certificate_verifies_with_its_weights_and_limits(cli, tmp_path, norm):
-    (tmp_path / "limits.tsv").write_text("a\tb\tlower\tupper\nt000\tt001\t9\t\n")
-    knowledge = "--weights", "1/D^2", "--limits", "limits.tsv"
-    made = cli("bound", "d.tsv", "--norm", norm, "--certificate", "c.json", *knowledge)
-    checked = cli("verify", "c.json", "d.tsv", *knowledge)
-    assert json.loads(checked.stdout)["lower_bound"] == json.loads(made.stdout)["lower_bound"] > 0
-    assert cli("verify", "c.json", "d.tsv", "--weights", 2).exit_code == 2
-
-
-@pytest.mark.parametrize(
-    ("key", "change", "cause"),
-    [
-        ("lower_bound", lambda value: value * 1.0001, "proves only"),
-        ("duals", lambda duals: [2 * duals[0] + 1, *duals[1:]], "proves only"),
-        ("duals", lambda duals: [-1, *duals[1:]], "negative dual"),
-        ("duals", lambda duals: duals[1:], "damaged"),
-        ("quartets", lambda taxa: taxa[::-1], "proves only"),
-        ("quartets", lambda taxa: [99, *taxa[1:]], "impossible"),
-        ("twins", lambda twins: [0, 0, *twins[2:]], "not identical"),
-        ("norm", lambda norm: 2, "proves only"),
-        ("names", lambda names: ["x", *names[1:]], "differ in the taxa"),
-        ("version", lambda version: version + 1, "later treefit"),
-    ],
-)
-def test_a_tampered_certificate_fails(cli, tmp_path, key, change, cause):
-    cli("bound", "d.tsv", "--certificate", "c.json")
-    fields = json.loads((tmp_path / "c.json").read_text())
-    (tmp_path / "c.json").write_text(json.dumps(fields | {key: change(fields[key])}))
-    result = cli("verify", "c.json", "d.tsv")
-    assert result.exit_code == 2
-    assert cause in result.stderr

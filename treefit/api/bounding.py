@@ -4,6 +4,7 @@ from treefit.api.problems import Weights, make_problem
 from treefit.bounds import bounding, checker
 from treefit.bounds.bounding import Bound
 from treefit.bounds.certificate import Certificate
+from treefit.bounds.sizes import MOST_TAXA_ON_REQUEST
 from treefit.methods.registry import METHODS
 from treefit.model.limits import Limits
 from treefit.model.matrix import DistanceMatrix
@@ -15,13 +16,11 @@ from treefit.runtime.memory import require_memory
 from treefit.runtime.threads import using_threads
 
 MOST_TAXA = METHODS["best"].max_taxa
-#: A certificate has about as many rows as there are pairs.
-MOST_TAXA_CERTIFIED = 3_000
 
 
 def check_size(taxa: int, certify: bool = False) -> None:
     """Refuse a bound that is too large, before its matrix is made."""
-    work, most = ("a certificate", MOST_TAXA_CERTIFIED) if certify else ("a bound", MOST_TAXA)
+    work, most = ("a certificate", MOST_TAXA_ON_REQUEST) if certify else ("a bound", MOST_TAXA)
     if taxa > most:
         raise UnsuitedError(f"{work} takes at most {most:,} taxa, and the input has {taxa:,}")
     require_memory(32 * taxa**2, f"{work} for {taxa:,} taxa", "use a larger machine")
@@ -40,8 +39,6 @@ def lower_bound(
     threads: int | None = None,
 ) -> Bound:
     """A number that the error of no tree of this shape, within the limits, can get below."""
-    if certify and shape != "tree":
-        raise InputError("only the bound for --shape tree has a certificate")
     check_size(matrix.taxa, certify)
     with using_threads(threads):
         problem = make_problem(matrix, shape, norm, weights, limits)
@@ -58,7 +55,8 @@ def verify(
     """The certificate's bound, once it is proven for this input. Raises InputError otherwise."""
     if strays := sorted(set(certificate.names) ^ set(matrix.names)):
         raise InputError(f"the certificate and the input differ in the taxa {listing(strays)}")
-    problem = make_problem(matrix, "tree", certificate.norm, weights, limits)
+    check_size(matrix.taxa, certify=True)
+    problem = make_problem(matrix, certificate.shape, certificate.norm, weights, limits)
     if certificate.names != problem.names:
         raise InputError("the certificate's names are not in order, so it has been changed")
     proven = checker.proven_bound(certificate, problem)

@@ -44,6 +44,11 @@ class Fit:
         return self.stopped is not None
 
     @property
+    def optimal(self) -> bool:
+        """Whether it is proven that no tree has a lower error, to six digits or more."""
+        return self.gap == 0
+
+    @property
     def caveat(self) -> str:
         """The comment that marks an unfinished tree in its file."""
         return f"interrupted ({self.stopped}): the best tree so far" if self.interrupted else ""
@@ -63,6 +68,7 @@ class Fit:
             "error": self.error,
             "lower_bound": self.lower_bound,
             "gap": self.gap,
+            "optimal": self.optimal,
             "seconds": round(self.seconds, 3),
             "interrupted": self.interrupted,
             "stopped_by": self.stopped,
@@ -75,9 +81,9 @@ class Fit:
         error = "" if self.error is None else f", {norm} error {self.error:.{_DIGITS}g}"
         parts = [f"{self.method}: {self.tree.taxa:,} taxa{error}"]
         if self.details.get("proved"):
-            parts.append("the optimum, as proved by the solver")
-        elif self.gap == 0:
-            parts.append("an exact fit")
+            parts.append("optimal, as proved by the exact search")
+        elif self.optimal:
+            parts.append("optimal, as the bound meets it" if self.lower_bound else "an exact fit")
         elif self.lower_bound is not None:
             gap = "" if self.gap is None else f" (gap {percent(self.gap)})"
             within = " within the limits" if self.limited else ""

@@ -1,15 +1,18 @@
-"""The lower bound of a problem: which argument serves, and how much work it gets."""
+"""The lower bound of a problem: which arguments serve, and how much work each gets."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from treefit.bounds import minimax
 from treefit.bounds.blocks import Block, blocks
 from treefit.bounds.certificate import Certificate
-from treefit.bounds.grid import level_bound
-from treefit.bounds.quartets import ALLOWANCE, STEEPEST, Duals, quartet_duals
-from treefit.model.arrays import Floats, Ints, norm
+from treefit.bounds.checker import proves, restricted, within_limits
+from treefit.bounds.checker.care import Units, lp_norm
+from treefit.bounds.evidence import Evidence, Part
+from treefit.bounds.row_solver import STEEPEST, row_duals
+from treefit.model.arrays import Ints
 from treefit.model.merging import merge_identical
 from treefit.model.problem import Problem
 from treefit.model.settings import WORK, Settings
@@ -17,10 +20,17 @@ from treefit.runtime.progress import Progress
 from treefit.runtime.stopping import stop_requested
 from treefit.runtime.threads import map_threads
 
-#: Above this many taxa, blocks are small and get few rounds, and ultrametrics get no level LP.
+#: Above this many taxa, blocks are small and get few rounds, and l2 trees get no penalty.
 LARGE = 3000
-#: Variables in one block's level LP, each of which takes about 400 bytes.
-MOST_VARIABLES = 1_200_000
+#: The rows are solved whole up to the first size, and else in blocks of the second or, if the
+#: input is large, the third.
+WHOLE_TAXA, BLOCK_TAXA, LARGE_BLOCK_TAXA = 600, 350, 150
+#: Rounds of the rows' solver at normal effort: this budget over the pairs, within these limits.
+PAIR_ROUNDS, FEWEST_ROUNDS, LARGE_ROUNDS, MOST_ROUNDS = 3e6, 25, 6, 200
+#: The rows get this share of their rounds where another argument is nearly always stronger.
+SECOND_SHARE = 1 / 4
+#: The claim is this share of what was proven, since a later check may round differently.
+CLAIMED = 1 - 2.0**-32
 
 
 @dataclass(frozen=True)
@@ -31,85 +41,80 @@ class Bound:
     certificate: Certificate | None = None
 
 
-def lower_bound(problem: Problem, settings: Settings, certify: bool = False) -> Bound:
-    """A proven bound. It depends on no tree, and stays valid if the work is stopped early.
+class _Proof(NamedTuple):
+    value: float
+    parts: list[Part]
 
-    Only a tree's bound can be certified.
-    """
-    merged = merge_identical(problem)
-    rng = np.random.default_rng(settings.seed)
-    if problem.shape == "ultrametric" and problem.norm == np.inf:
-        return Bound(minimax.ultrametric_bound(merged.problem))
-    if problem.shape == "ultrametric":
-        return Bound(_from_blocks(merged.problem, settings, rng, keep=False).bound)
-    moved, forced = _into_limits(merged.problem)
-    if problem.norm < np.inf:
-        duals = _from_blocks(moved, settings, rng, keep=certify)
+
+def lower_bound(problem: Problem, settings: Settings, certify: bool = False) -> Bound:
+    """A proven bound. It depends on no tree, and stays valid if the work is stopped early."""
+    units, rng = Units.of(problem), np.random.default_rng(settings.seed)
+    merged, work = merge_identical(units.applied(problem)), WORK[settings.effort]
+    _, first, copies = np.unique(merged.group, return_index=True, return_counts=True)
+    distinct = merged.problem
+    if problem.norm == np.inf:
+        proofs = _minimax(distinct, rng)
     else:
-        duals = minimax.worst_quartet(moved, rng)
-        if not certify:
-            duals = duals._replace(bound=max(duals.bound, minimax.rooted_bound(moved)))
-    value = norm(np.array([duals.bound, forced]), problem.norm)
+        proofs = [_in_blocks(distinct, work, rng, certify)]
+    if (problem.shape, problem.norm) == ("tree", 2) and 4 <= distinct.taxa <= LARGE:
+        proofs.append(_penalised(distinct, copies, work, rng))
+    best = max(proofs, key=lambda proof: proof.value)
+    value = units.restored(best.value * CLAIMED, problem.norm)
     if not certify:
         return Bound(value)
-    first = np.unique(merged.group, return_index=True)[1]
-    twins, quartets = first[merged.group], first[duals.quartets]
-    return Bound(
-        value, Certificate(problem.names, problem.norm, value, twins, quartets, duals.values)
-    )
+    parts = tuple(Part(first[taxa], evidence) for taxa, evidence in best.parts)
+    claim = problem.names, problem.shape, problem.norm, value
+    return Bound(value, Certificate(*claim, first[merged.group], parts))
 
 
-def _into_limits(problem: Problem) -> tuple[Problem, float]:
-    """The problem with each distance moved into its limits, and the norm of those moves.
+def _minimax(problem: Problem, rng: np.random.Generator) -> list[_Proof]:
+    from treefit.bounds.minimax import minimax_parts
 
-    A path within the limits is then further from the old distance by just that move.
-    """
-    if problem.limits is None:
-        return problem, 0.0
-    moved = problem.distances.clip(*problem.limits.dense(problem.taxa))
-    forced = replace(problem, distances=np.abs(moved - problem.distances)).magnitude()
-    return replace(problem, distances=moved, limits=None), forced * (1 - ALLOWANCE)
+    proofs, weights = [], problem.dense_weights()
+    for part in minimax_parts(problem, rng):
+        few = restricted(problem, part.taxa, weights[np.ix_(part.taxa, part.taxa)])
+        proofs.append(_Proof(proves(few, part.evidence), [part]))
+    return proofs
 
 
-def _from_blocks(
-    problem: Problem, settings: Settings, rng: np.random.Generator, keep: bool
-) -> Duals:
-    taxa, p, work = problem.taxa, problem.norm, WORK[settings.effort]
-    pairs, leveled = (
-        taxa * taxa / 2,
-        problem.shape == "ultrametric" and taxa <= LARGE and p <= STEEPEST,
-    )
-    most = 150 if taxa > LARGE else 200 if leveled else 600 if taxa <= 600 else 350
-    rounds = round(max(4, work * np.clip(4e6 / pairs, 6 if taxa > LARGE else 20, 200)))
-    parts = list(blocks(taxa, most, rng))
+def _penalised(problem: Problem, copies: Ints, work: float, rng: np.random.Generator) -> _Proof:
+    from treefit.bounds.penalty_solver import penalty_paths
 
-    def solve(task: tuple[Block, np.random.Generator]) -> Duals:
-        block, own_rng = task
-        nothing = Duals(np.zeros((0, 4), np.int64), np.zeros(0), 0.0)
-        if len(parts) > 1 and stop_requested():
-            return nothing
-        part = block.of(problem)
-        if problem.shape == "tree":
-            quartets, values, bound = quartet_duals(part, rounds, own_rng)
-            return (
-                Duals(block.taxa[quartets], values, bound)
-                if keep
-                else nothing._replace(bound=bound)
-            )
-        bound = quartet_duals(part, rounds // 4 + 1 if leveled else rounds, own_rng).bound
-        if leveled:
-            levels = min(np.clip(work * 6e6 / pairs, 48, 300), 2 * MOST_VARIABLES / part.taxa**2)
-            level_rounds = round(np.clip(work * 2e5 / pairs, 8, 16 + 8 * work))
-            bound = max(bound, level_bound(part, int(levels), level_rounds))
-        return nothing._replace(bound=bound)
+    if stop_requested():
+        return _Proof(0.0, [])
+    evidence = penalty_paths(problem, copies, work, rng)
+    return _Proof(proves(problem, evidence), [Part(np.arange(problem.taxa), evidence)])
 
-    found = []
-    with Progress("bound", len(parts)) as progress:
-        for duals in map_threads(solve, zip(parts, rng.spawn(len(parts)), strict=True)):
-            found.append(duals)
+
+def _in_blocks(problem: Problem, work: float, rng: np.random.Generator, keep: bool) -> _Proof:
+    """Each block takes the best of its arguments: the rows, and for an ultrametric the levels."""
+    taxa = problem.taxa
+    most = LARGE_BLOCK_TAXA if taxa > LARGE else BLOCK_TAXA if taxa > WHOLE_TAXA else taxa
+    fewest = LARGE_ROUNDS if taxa > LARGE else FEWEST_ROUNDS
+    rounds = work * np.clip(2 * PAIR_ROUNDS / taxa**2, fewest, MOST_ROUNDS)
+    others: list[Callable[[Problem], Evidence]] = []
+    if problem.shape == "ultrametric" and problem.norm <= STEEPEST:
+        from treefit.bounds import level_duals as grid
+
+        if taxa <= grid.MOST_TAXA:
+            most, rounds = grid.BLOCK_TAXA, rounds * SECOND_SHARE
+            others.append(lambda share: grid.level_duals(share, work, taxa))
+    cut = list(blocks(taxa, most, rng))
+
+    def solve(block: Block, own_rng: np.random.Generator) -> _Proof:
+        if len(cut) > 1 and stop_requested():
+            return _Proof(0.0, [])
+        share = block.of(problem)
+        rows = row_duals(within_limits(share)[0], max(4, round(rounds)), own_rng)
+        found = [rows, *(argument(share) for argument in others)]
+        value, evidence = max(((proves(share, one), one) for one in found), key=lambda two: two[0])
+        return _Proof(value, [Part(block.taxa, evidence)] if keep else [])
+
+    proofs = []
+    with Progress("bound", len(cut)) as progress:
+        tasks = zip(cut, rng.spawn(len(cut)), strict=True)
+        for proof in map_threads(lambda task: solve(*task), tasks):
+            proofs.append(proof)
             progress.advance()
-    total = norm(np.array([duals.bound for duals in found]), p)
-    # These multiples of the blocks' unit duals prove at least their bounds together.
-    values: list[Floats] = [d.values * (d.bound / (total or 1)) ** (p - 1) for d in found]
-    quartets: list[Ints] = [duals.quartets for duals in found]
-    return Duals(np.concatenate(quartets), np.concatenate(values), total)
+    total = lp_norm(np.array([proof.value for proof in proofs]), problem.norm)
+    return _Proof(total, [part for proof in proofs for part in proof.parts])

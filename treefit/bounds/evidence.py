@@ -22,10 +22,20 @@ class Rows(NamedTuple):
 
 
 class Penalty(NamedTuple):
-    """Path lengths, pair by pair, near the least of the convex l2 penalty of this stiffness."""
+    """Path lengths near the least of the convex l2 penalty, and the terms of that penalty.
+
+    `paths` is the lower triangle, row by row. Taxon i counts `copies[i]` times. Only quartets
+    within one of the `groups` of taxa, which are padded with -1, have a penalty. With one group,
+    `factors` may scale each quartet's weight; otherwise it is empty.
+    """
 
     paths: Floats
     stiffness: float
+    #: The share of the pairs' weights that the quartets leave unused.
+    spare: float
+    copies: Ints
+    groups: Ints
+    factors: Floats
 
 
 class Levels(NamedTuple):
@@ -47,8 +57,15 @@ class Chain(NamedTuple):
     For a tree the distances are those seen from the taxon `root`. For an ultrametric it is unused.
     """
 
-    taxa: Ints
+    stops: Ints
     root: int
 
 
 Evidence = Rows | Penalty | Levels | Chain
+
+
+class Part(NamedTuple):
+    """Evidence on some of the taxa, which it numbers from 0 in this order."""
+
+    taxa: Ints
+    evidence: Evidence

@@ -1,12 +1,13 @@
 """The inequalities that quartets put on every tree's residuals, and the search for broken ones.
 
-Write each residual T - D as up - down. For a quartet (a, b, c, d) with the pair sums
-S1 = D(a,b) + D(c,d) > S2 = D(a,c) + D(b,d) >= S3 = D(a,d) + D(b,c), a tree must bring S1 down to
-S2 or to S3, so that
+Write each residual T - D as up - down. Let the quartet (a, b, c, d) have the pair sums
+S1 = D(a,b) + D(c,d), S2 = D(a,c) + D(b,d) and S3 = D(a,d) + D(b,c), with S2 >= S3. A tree's
+first sum is at most its second or its third, so that
 
-    down(ab) + down(cd) + up(ac) + up(bd) + k (up(ad) + up(bc)) >= S1 - S2,
+    down(S1) - k up(S1) + up(S2) + k up(S3) >= S1 - S2.
 
-with k = (S1 - S2) / (S1 - S3). If a taxon repeats, this is the triangle inequality, with k = 0.
+That holds for k = 1, the *even* row, and if S1 > S2 also for k = (S1 - S2) / (S1 - S3). With
+a = b it gives way to the triangle inequality, in which -down(S2) takes the place of up(S3).
 """
 
 from typing import NamedTuple
@@ -14,90 +15,85 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treefit.model.arrays import Floats, Ints
+from treefit.model.arrays import Bools, Floats, Ints
 from treefit.runtime.jit import kernel
 
 Singles = NDArray[np.float32]
 
-#: Covers the rounding of two sums and their difference, as a share of S1.
-ALLOWANCE = 2.0**-49
+#: A row's code holds its four taxa in so many bits each, and then a bit for "even".
+BITS = 15
+#: A row's terms: down(S1), up(S1), up(S2) and up(S3), for two pairs each.
+TERMS = 8
+#: The `up` of a pair that no row may use. Its `down` is eight times that, to outweigh any credit.
+UNUSABLE = 1e30
+#: A row is worth adding if it is broken by this share of a typical residual.
+LEAST_BROKEN = 1e-4
 
 
-class Rows(NamedTuple):
+class Inequalities(NamedTuple):
     """Pair i < j has its `up` in slot 2 (i n + j) and its `down` in the next.
 
-    A row's first four slots count once, and the last two `k` times.
+    Row r says that its slots' values, times its `shares` two by two, add up to `need` or more.
     """
 
     slots: NDArray[np.uint32]
-    k: Floats
+    shares: Floats
     need: Floats
 
 
+def decoded(codes: Ints) -> tuple[Ints, Bools]:
+    """The four taxa of each code, and whether its row is the even one."""
+    shifts = 1 + BITS * np.arange(3, -1, -1)
+    return np.asarray(codes[:, None] >> shifts & 2**BITS - 1), (codes & 1).astype(bool)
+
+
 @kernel
-def rows_of(quartets: Ints, distances: Floats) -> Rows:
-    """The rows of quartets whose first sum is their largest. Rounding only weakens them."""
-    n, count = len(distances), len(quartets)
-    slots, k, need = np.empty((count, 6), np.uint32), np.empty(count), np.empty(count)
+def inequalities(codes: Ints, distances: Floats) -> Inequalities:
+    n, count, mask = len(distances), len(codes), 2**BITS - 1
+    slots, shares, need = np.empty((count, TERMS), np.uint32), np.empty((count, 4)), np.empty(count)
     for r in range(count):
-        a, b, c, d = quartets[r, 0], quartets[r, 1], quartets[r, 2], quartets[r, 3]
+        code = codes[r] >> 1
+        a, b, c, d = code >> 3 * BITS, code >> 2 * BITS & mask, code >> BITS & mask, code & mask
         for at, (i, j) in enumerate(((a, b), (c, d), (a, c), (b, d), (a, d), (b, c))):
-            slots[r, at] = 2 * (min(i, j) * n + max(i, j)) + (at < 2)
-        top = (distances[a, b] + distances[c, d]) * (1 - ALLOWANCE)
-        near = top - (distances[a, c] + distances[b, d])
-        far = top - (distances[a, d] + distances[b, c])
-        need[r] = max(min(near, far), 0.0)
-        k[r] = need[r] / far if need[r] > 0 and a != b and c != d else 0.0
-    return Rows(slots, k, need)
+            slots[r, at + 2] = 2 * (min(i, j) * n + max(i, j))
+        slots[r, 0], slots[r, 1] = slots[r, 2] + 1, slots[r, 3] + 1
+        top = distances[a, b] + distances[c, d]
+        need[r] = top - (distances[a, c] + distances[b, d])
+        k = 1.0 if codes[r] & 1 else need[r] / (top - (distances[a, d] + distances[b, c]))
+        shares[r, 0], shares[r, 1], shares[r, 2], shares[r, 3] = 1, -k, 1, k
+        if a == b:
+            slots[r, 6], slots[r, 7], shares[r, 3] = slots[r, 4] + 1, slots[r, 5] + 1, -1
+    return Inequalities(slots, shares, need)
 
 
 @kernel
-def loads_of(rows: Rows, duals: Floats, slots: int) -> Floats:
-    """What the rows, times their duals, put on each slot."""
-    load = np.zeros(slots)
-    for r in range(len(duals)):
-        for at in range(6):
-            load[rows.slots[r, at]] += duals[r] * (1.0 if at < 4 else rows.k[r])
-    return load
-
-
-def quartets_of(codes: Ints) -> Ints:
-    """The four taxa of each code."""
-    return np.asarray(codes[:, None] >> np.array([45, 30, 15, 0]) & 32767)
-
-
-@kernel
-def _code(distances: Floats, a: int, b: int, c: int, d: int) -> int:
-    """One code for a quartet, in whatever order it comes: sums descend, and `a` is the lowest."""
+def _code(a: int, b: int, c: int, d: int, even: bool) -> int:
+    """One code for the four ways to write a row: the lowest taxon comes first."""
     if b < a and b <= min(c, d):
         a, b, c, d = b, a, d, c
-    elif c < a and c <= d:
+    elif c < a and c <= d and a != b:
         a, b, c, d = c, d, a, b
-    elif d < a and d < c:
+    elif d < a and d < c and a != b:
         a, b, c, d = d, c, b, a
-    for turn in range(3):
-        middle = distances[a, c] + distances[b, d]
-        if turn != 1:
-            if distances[a, d] + distances[b, c] > middle:
-                c, d = d, c
-        elif middle > distances[a, b] + distances[c, d]:
-            b, c = c, b
-    return a << 45 | b << 30 | c << 15 | d
+    return (((a << BITS | b) << BITS | c) << BITS | d) << 1 | even
 
 
 @kernel
 def most_broken(
-    triples: Ints, distances: Floats, coarse: Singles, up: Singles, down: Singles, least: float
+    triples: Ints, distances: Floats, coarse: Singles, up: Singles, down: Singles, rooted: bool
 ) -> Ints:
-    """For each triple, the code of its most broken row over all fourth taxa, if above `least`.
+    """For each triple, the code of its most broken row over all fourth taxa, if it is worth adding.
 
     `coarse` is `distances` in single precision, which lets eight quartets be tried at once.
+    `up` and `down` are symmetric. The root of an ultrametric is in no triangle.
     """
     n, count = len(coarse), 0
     codes, excess = np.empty(len(triples), np.int64), np.empty(n, np.float32)
-    ordered, floor = excess.view(np.int32), np.float32(least)
+    ordered, floor = excess.view(np.int32), np.float32(LEAST_BROKEN)
     for t in range(len(triples)):
         a, b, c = triples[t, 0], triples[t, 1], triples[t, 2]
+        if a in (b, c) or b == c:
+            continue
         da, db, dc, ua, ub, uc = coarse[a], coarse[b], coarse[c], up[a], up[b], up[c]
         na, nb, nc = down[a], down[b], down[c]
         dab, dac, dbc, uab, uac, ubc = da[b], da[c], db[c], ua[b], ua[c], ub[c]
@@ -107,22 +103,67 @@ def most_broken(
             u1, u2, u3 = uab + uc[d], uac + ub[d], ubc + ua[d]
             n1, n2, n3 = nab + nc[d], nac + nb[d], nbc + na[d]
             if s2 > s1:
-                s1, s2, u1, u2, n1 = s2, s1, u2, u1, n2
+                s1, s2, u1, u2, n1, n2 = s2, s1, u2, u1, n2, n1
             if s3 > s1:
-                s1, s3, u3, n1 = s3, s1, u1, n3
+                s1, s3, u1, u3, n1, n3 = s3, s1, u3, u1, n3, n1
             if s3 > s2:
-                s2, s3, u2, u3 = s3, s2, u3, u2
-            need = s1 - s2
-            excess[d] = need - n1 - u2 - need / (s1 - s3 + floor) * u3
+                s2, s3, u2, u3, n2 = s3, s2, u3, u2, n3
+            need, credit = s1 - s2, u1 - u3
+            first = need - n1 - u2 + max(credit, need / (s1 - s3 + floor) * credit)
+            excess[d] = max(first, u2 - need - n2 - u1 - u3)
+        excess[a] = excess[b] = excess[c] = 0
         # Positive floats are ordered as their bits are, and integer maxima vectorise.
         top = np.int32(0)
         for d in range(n):
             top = max(top, ordered[d])
+        code, most = (0, 0.0) if rooted else _worst_triangle(distances, up, down, a, b, c)
         if top > 0:
             d = 0
             while ordered[d] != top:
                 d += 1
-            if excess[d] > floor and a != b and a != c and b != c:
-                codes[count] = _code(distances, a, b, c, d)
-                count += 1
+            if excess[d] > most:
+                code, most = _worst_row(distances, up, down, a, b, c, d)
+        if most > LEAST_BROKEN:
+            codes[count] = code
+            count += 1
     return codes[:count]
+
+
+@kernel
+def _worst_row(
+    distances: Floats, up: Singles, down: Singles, a: int, b: int, c: int, d: int
+) -> tuple[int, float]:
+    """The code of a quartet's most broken row, and by how much it is broken."""
+    code, most = 0, 0.0
+    for _ in range(3):
+        b, c, d = c, d, b
+        i, j = c, d
+        if distances[a, d] + distances[b, c] > distances[a, c] + distances[b, d]:
+            i, j = d, c
+        first = distances[a, b] + distances[i, j]
+        need = first - (distances[a, i] + distances[b, j])
+        credit = (up[a, b] + up[i, j]) - (up[a, j] + up[b, i])
+        even = credit > 0 or need <= 0
+        k = 1.0 if even else need / (first - (distances[a, j] + distances[b, i]))
+        excess = need - (down[a, b] + down[i, j]) - (up[a, i] + up[b, j]) + k * credit
+        if excess > most:
+            code, most = _code(a, b, i, j, even), excess
+    return code, most
+
+
+@kernel
+def _worst_triangle(
+    distances: Floats, up: Singles, down: Singles, a: int, b: int, c: int
+) -> tuple[int, float]:
+    """The same for a triangle. One with a pair that no row may use is never broken."""
+    code, most = 0, 0.0
+    for _ in range(3):
+        a, b, c = b, c, a
+        side, first, second = (
+            distances[b, c] + up[b, c] - down[b, c],
+            distances[a, b] + up[a, b] - down[a, b],
+            distances[a, c] + up[a, c] - down[a, c],
+        )
+        if side - first - second > most and max(down[a, b], down[a, c]) < UNUSABLE:
+            code, most = _code(a, a, min(b, c), max(b, c), True), side - first - second
+    return code, most

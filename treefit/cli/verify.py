@@ -14,8 +14,8 @@ from treefit.cli.options import PATH, input_argument, takes
 def command(**arguments: Any) -> None:
     """Check a bound's certificate against the input.
 
-    Give the model, weights and limits that the bound was made with. Prints JSON if the bound is
-    proven, and exits with 2 if it is not.
+    Give the weights, limits and choice of sites that the bound was made with; the certificate
+    knows its model. Prints JSON if the bound is proven, and exits with 2 if it is not.
     """
     from treefit.stages.bound import verify
 

@@ -7,18 +7,18 @@ from treefit.model.settings import Settings
 from treefit.model.tree import Tree
 from treefit.runtime.errors import UnsuitedError
 
-MOST_TAXA = {"tree": 20, "ultrametric": 40}
+#: The shapes and norms that can be solved, and the most distinct taxa of each.
+MOST_TAXA = {("tree", 1.0): 24, ("tree", 2.0): 40, ("ultrametric", 1.0): 40}
 
 
 def check_suited(problem: Problem) -> None:
     """Refuse what cannot be solved exactly, before any search."""
-    if problem.norm not in ((1, 2) if problem.shape == "tree" else (1,)):
+    if (most := MOST_TAXA.get((problem.shape, problem.norm))) is None:
         raise UnsuitedError("--exact takes --norm 1, or --norm 2 for --shape tree")
-    taxa, most = merge_identical(problem).problem.taxa, MOST_TAXA[problem.shape]
-    if taxa > most:
+    if (taxa := merge_identical(problem).problem.taxa) > most:
         raise UnsuitedError(
-            f"--exact takes at most {most} distinct taxa for this shape, and the input has "
-            f"{taxa:,}; without it the gap still says how near the optimum the tree is"
+            f"--exact takes at most {most} distinct taxa for this shape and norm, and the input "
+            f"has {taxa:,}; without it the gap still says how near the optimum the tree is"
         )
 
 

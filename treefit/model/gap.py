@@ -4,15 +4,22 @@ from treefit.model.problem import Problem
 
 #: An error below this share of the distances' own norm is 0, to the precision of the solvers.
 EXACT = 1e-9
+#: A bound within this share of the error meets it: the two agree to six digits.
+MET = 1e-6
 
 
 def gap(error: float, bound: float | None, problem: Problem) -> float | None:
-    """error / bound - 1. It is 0 for an exact fit, and None without a bound above 0."""
+    """error / bound - 1, or None without a bound above 0.
+
+    It is exactly 0 if the tree is proven optimal: the bound meets the error, or the fit is exact.
+    """
     if bound is None:
         return None
     if error <= EXACT * problem.magnitude():
         return 0.0
-    return error / bound - 1 if bound > 0 else None
+    if bound <= 0:
+        return None
+    return 0.0 if 0 <= error / bound - 1 <= MET else error / bound - 1
 
 
 def percent(share: float) -> str:

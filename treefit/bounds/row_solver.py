@@ -1,0 +1,207 @@
+"""Duals for the quartet rows: minimise the sum of w (up + down)^p over the rows found so far.
+
+A real residual is up or down, never both, so (up + down)^p is as valid as up^p + down^p, and
+much tighter for p > 1. The solver takes proximal steps, each by one sweep of coordinate ascent.
+A slot's value is max(0, pressure), where pressure = last value + step (load - price). Its load is
+what the rows' duals put on it, and its pair's price is the marginal cost p w (up + down)^(p - 1).
+"""
+
+import numpy as np
+
+from treefit.bounds.evidence import Rows
+from treefit.bounds.quartet_rows import (
+    TERMS,
+    UNUSABLE,
+    Inequalities,
+    decoded,
+    inequalities,
+    most_broken,
+)
+from treefit.model.arrays import Floats, Ints
+from treefit.model.problem import Problem
+from treefit.runtime.jit import kernel
+from treefit.runtime.stopping import stop_requested
+from treefit.runtime.threads import map_threads
+
+#: Steeper norms take their duals from this one.
+STEEPEST = 8.0
+#: Sweeps after each search for rows. After the last there are as many as this budget of rows
+#: allows, within these limits, since only a bound good to many digits can meet an error.
+SWEEPS, LAST_ROWS, LAST_SWEEPS = 5, 10**6, (20, 2000)
+#: Short steps find the rows quickly, and long ones leave the loads nearly under the prices.
+FIRST_STEP, LAST_STEP = 0.7, 4.0
+#: A thread searches so many triples at a time.
+TRIPLES_PER_PIECE = 2**14
+#: Passes that bring the loads under the prices. Lowering one load can raise another.
+SHRINKING_PASSES = 12
+#: The slope of a price, over its weight, stays within this factor of 1.
+SLOPE_RANGE = 1e3
+#: A round searches n^2 triples, but past this many taxa only as many for each taxon as there.
+FULL_SEARCH_TAXA = 200
+
+
+def row_duals(problem: Problem, rounds: int, rng: np.random.Generator) -> Rows:
+    """Evidence for a finite norm. Limits are not used.
+
+    An ultrametric is a tree with one more taxon, numbered n, held at distance 0 from all: its
+    quartets are then the three-point condition. A round's search tries every fourth taxon for each
+    of its triples, in about a nanosecond each, and the rest costs O(n^2).
+    """
+    rooted, p = problem.shape == "ultrametric", min(problem.norm, STEEPEST)
+    distances, weights = (
+        np.pad(m, (0, rooted)) for m in (problem.distances, problem.dense_weights())
+    )
+    n, defined = len(distances), weights > 0
+    codes, duals = np.zeros(0, np.int64), np.zeros(0)
+    if not defined.any():
+        return Rows(*decoded(codes), duals)
+    unusable = np.where(defined, 0, UNUSABLE).astype(np.float32)
+    if rooted:
+        unusable[-1, :] = unusable[:, -1] = 0
+    neighbours = np.argsort(problem.distances, kind="stable")
+    distances = distances / _typical_need(distances, rooted, rng)
+    weights, coarse = (weights / np.median(weights[defined])).ravel(), distances.astype(np.float32)
+
+    def broken(triples: Ints) -> Ints:
+        return most_broken(triples, distances, coarse, up, down, rooted)
+
+    step = np.divide(FIRST_STEP, weights, out=np.zeros(n * n), where=weights > 0)
+    price, total = weights * (p == 1), np.zeros(n * n)
+    values, pressure = np.zeros(2 * n * n), np.repeat(-step * price, 2)
+    growth = (LAST_STEP / FIRST_STEP) ** (1 / rounds)
+    for turn in range(1, rounds + 1):
+        up, down = (side + side.T for side in values.reshape(n, n, 2).T.astype(np.float32, "C"))
+        up, down, triples = up + unusable, down + 8 * unusable, _triples(neighbours, rooted, rng)
+        pieces = np.array_split(triples, len(triples) // TRIPLES_PER_PIECE + 1)
+        found, kept = np.concatenate(list(map_threads(broken, pieces))), duals > 0
+        codes, first = np.unique(np.concatenate([codes[kept], found]), return_index=True)
+        duals = np.concatenate([duals[kept], np.zeros(len(found))])[first]
+        rows = inequalities(codes, distances)
+        step, pressure = growth * step, values + growth * (pressure - values)
+        last = turn == rounds or stop_requested()
+        for _ in range(np.clip(LAST_ROWS // (len(codes) + 1), *LAST_SWEEPS) if last else SWEEPS):
+            _sweep(rows, duals, pressure, step)
+            _advance(pressure, values, step, price, total, weights, p)
+        if last:
+            break
+    if p == 1:
+        _fit_under(rows, duals, np.where(weights > 0, price, np.inf))
+    return Rows(*decoded(codes[duals > 0]), duals[duals > 0])
+
+
+def _typical_need(distances: Floats, rooted: bool, rng: np.random.Generator) -> float:
+    """About the size of the residuals that the rows will ask for, from a sample of quartets."""
+    n = len(distances)
+    a, b, c, d = rng.integers(n - rooted, size=(4, 4096))
+    if rooted:
+        d[:] = n - 1
+    sums = np.sort(
+        [distances[a, k] + distances[i, j] for k, i, j in ((b, c, d), (c, b, d), (d, b, c))], axis=0
+    )
+    need = sums[2] - sums[1] + 1e-6 * (distances.max() or 1)
+    return float((need * need).sum() / need.sum() / 3)
+
+
+def _triples(neighbours: Ints, rooted: bool, rng: np.random.Generator) -> Ints:
+    """Random triples. In some the first two taxa are close, as rows with a small k are strong."""
+    n = len(neighbours)
+    a, b, c = rng.integers(n, size=(3, max(n * min(n, FULL_SEARCH_TAXA), 256)))
+    close = slice(len(a) // 3)
+    rank = 1 + (b[close] >> rng.integers(1, n.bit_length() + 1, size=close.stop))
+    b[close] = neighbours[a[close], rank.clip(max=n - 1)]
+    return np.column_stack([a, b, np.full_like(c, n) if rooted else c])
+
+
+@kernel
+def _sweep(rows: Inequalities, duals: Floats, pressure: Floats, step: Floats) -> None:
+    """Raise or lower each row's dual in turn, towards where the row just holds."""
+    slots, shares, one = rows.slots, rows.shares, np.uint32(1)
+    for r in range(len(duals)):
+        short, stiffness = rows.need[r], 0.0
+        for at in range(TERMS):
+            share = shares[r, at // 2]
+            short -= share * max(pressure[slots[r, at]], 0.0)
+            if at >= 2:  # A pair is seldom both up and down, so the first sum counts once.
+                stiffness += (1.0 if at < 6 else share * share) * step[slots[r, at] >> one]
+        change = max(short / stiffness, -duals[r])
+        duals[r] += change
+        for at in range(TERMS):
+            pressure[slots[r, at]] += change * shares[r, at // 2] * step[slots[r, at] >> one]
+
+
+@kernel
+def _advance(
+    pressure: Floats,
+    values: Floats,
+    step: Floats,
+    price: Floats,
+    total: Floats,
+    weights: Floats,
+    p: float,
+) -> None:
+    """Move each pair's price to its marginal cost, by a Newton step from `total`, and recentre."""
+    n = int(np.sqrt(len(step)))
+    for i in range(n):
+        for pair in range(i * n + i + 1, i * n + n):
+            s, w, up, down = step[pair], weights[pair], 2 * pair, 2 * pair + 1
+            if p > 1 and w > 0:
+                t = total[pair]
+                marginal = 2 * w * t if p == 2 else p * w * t ** (p - 1)
+                slope = (p - 1) * marginal / t if t > 0 else 2 * w
+                slope = min(max(slope, w / SLOPE_RANGE), w * SLOPE_RANGE)
+                # The price that is wanted rises with up + down, which falls as the price rises.
+                behind = marginal - slope * t - price[pair]
+                high, both = max(pressure[up], pressure[down]), pressure[up] + pressure[down]
+                rise = max(
+                    behind,
+                    (behind + slope * high) / (1 + slope * s),
+                    (behind + slope * both) / (1 + 2 * slope * s),
+                    -price[pair],
+                )
+                price[pair] += rise
+                pressure[up] -= rise * s
+                pressure[down] -= rise * s
+                if p != 2:
+                    t = max(pressure[up], 0.0) + max(pressure[down], 0.0)
+                    total[pair] = min(t, (price[pair] / (p * w)) ** (1 / (p - 1)))
+            for slot in up, down:
+                value = max(pressure[slot], 0.0)
+                pressure[slot] += value - values[slot]
+                values[slot] = value
+
+
+@kernel
+def _fit_under(rows: Inequalities, duals: Floats, price: Floats) -> None:
+    """Scale duals down until no load is above its price, then raise those that have room.
+
+    Under l1 the bound is divided by the largest load, so a single high one would cost dearly.
+    """
+    slots, shares = rows.slots, rows.shares
+    load, over = np.zeros(2 * len(price)), np.empty(2 * len(price))
+    for turn in range(SHRINKING_PASSES + 2):
+        # The share by which the rows that press on a slot must shrink to bring it under its price.
+        for slot in range(len(load)):
+            over[slot] = max(load[slot] - price[slot // 2], 0.0)
+        pressing = np.zeros(len(load))
+        for r in range(len(duals)):
+            for at in range(TERMS):
+                pressing[slots[r, at]] += duals[r] * max(shares[r, at // 2], 0.0)
+        for r in range(len(duals)):
+            if turn == 0:
+                change = duals[r]
+            elif turn <= SHRINKING_PASSES:
+                cut = 0.0
+                for at in range(TERMS):
+                    if shares[r, at // 2] > 0 and over[slots[r, at]] > 0 and duals[r] > 0:
+                        cut = max(cut, over[slots[r, at]] / pressing[slots[r, at]])
+                change = -duals[r] * min(cut, 1.0)
+                duals[r] += change
+            else:
+                change = np.inf if rows.need[r] > 0 else 0.0
+                for at in range(TERMS):
+                    if shares[r, at // 2] > 0:
+                        room = max(price[slots[r, at] // 2] - load[slots[r, at]], 0.0)
+                        change = min(change, room / shares[r, at // 2])
+                duals[r] += change
+            for at in range(TERMS):
+                load[slots[r, at]] += change * shares[r, at // 2]
