@@ -1,4 +1,4 @@
-"""Time and memory of whole commands on simulated VCFs, allele profiles and assemblies."""
+"""Time and memory of `treefit distances` on simulated VCFs, allele profiles and assemblies."""
 
 import resource
 import sys
@@ -58,27 +58,22 @@ def write_assemblies(folder, samples):
         (folder / f"s{k}.fasta").write_bytes(b">contig\n" + genome.tobytes() + b"\n")
 
 
-MATRIX = "distances", "-o", "{}.tfm"
-CLUSTERS = "cluster", "-t", "4,7,14", "-o", "{}.tsv"
-
-#: For each row: how to write the input, its samples, and the command.
+#: For each row: how to write the input, and its samples.
 ROWS = {
-    "vcf": (write_vcf, 2000, MATRIX),
-    "profile-matrix": (write_profiles, 10_000, MATRIX),
-    "profile-clusters": (write_profiles, 10_000, CLUSTERS),
-    "many-profile-clusters": (write_profiles, 50_000, CLUSTERS),
-    "assemblies": (write_assemblies, 100, MATRIX),
+    "vcf": (write_vcf, 2000),
+    "profiles": (write_profiles, 10_000),
+    "assemblies": (write_assemblies, 100),
 }
 
 
 def rows(names):
     for name in names:
-        write, samples, (command, *flags) = ROWS[name]
+        write, samples = ROWS[name]
         # A tiny input goes first, so that compiling is not timed.
         for count in 4, scaled(samples):
             with tempfile.TemporaryDirectory() as scratch:
                 write(path := Path(scratch, "input"), count)
-                words = command, path, *(flag.format(path) for flag in flags)
+                words = "distances", path, "-o", f"{path}.tfm"
                 before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
                 seconds, peak = run_measured([sys.executable, "-m", "treefit", "-q", *words])
                 cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before

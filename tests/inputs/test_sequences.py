@@ -41,6 +41,24 @@ def test_a_broken_alignment_or_another_format_is_not_aligned_again(saved, text):
     assert not loci_in(saved(text), DEFAULTS)
 
 
+def test_a_reversed_row_is_unknown_in_its_own_locus_only(saved, cli, tmp_path):
+    rng = np.random.default_rng(0)
+    gene = random_genome(rng, 400)
+    rows = {name: mutated(rng, gene, 0.02) for name in "abcde"}
+    turned = rows | {"b": rows["b"][::-1].translate(str.maketrans("ACGT", "TGCA"))}
+    paths = [
+        saved("".join(f">{k}\n{v}\n" for k, v in locus.items()), name)
+        for name, locus in (("x", rows), ("y", turned))
+    ]
+    done = cli("concatenate", *paths, "--exclude", "e", "-o", tmp_path / "all.fa")
+    whole = read_alignment(tmp_path / "all.fa")
+    assert (whole.names, whole.characters[1].tobytes().decode()) == (
+        tuple("abcd"),
+        rows["b"] + "?" * 400,
+    )
+    assert "y: 'b' is left out" in done.stderr
+
+
 def test_joined_loci_keep_their_names_in_nexus(saved, cli, tmp_path):
     x = saved("2 4\nHomo sap  ACGT\nPan       ACGA\n", "x.phy")
     y = saved(">_R_Pan\nGG\n>Gorilla\nGC\n", "gene y.fa")

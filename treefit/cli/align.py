@@ -12,7 +12,7 @@ from treefit.model.settings import Settings
 @input_argument
 @file_option("-o", "--output", required=True, help="The alignment, as .fasta or .nex.")
 @file_option("--summary", help="Save the aligner and its version as JSON.")
-@takes("input", "format", "alphabet", "locus", "mask")
+@takes("input", "format", "alphabet", "locus", "mask", "exclude", "trust_alignment")
 def command(settings: Settings, output: Path, summary: Path | None) -> None:
     """Align the sequences of a FASTA file, with Kalign.
 

@@ -11,11 +11,12 @@ from treefit.model.settings import Settings
 @click.command("concatenate")
 @click.argument("inputs", metavar="ALIGNMENT...", nargs=-1, required=True, type=PATH)
 @file_option("-o", "--output", required=True, help="A .fasta file, or .nex to keep the loci.")
-@takes("format", "alphabet")
+@takes("format", "alphabet", "exclude", "trust_alignment")
 def command(settings: Settings, inputs: tuple[Path, ...], output: Path) -> None:
     """Join the alignments of several loci end to end.
 
-    Taxa are matched by name. One that a locus lacks is unknown there.
+    Taxa are matched by name. One that a locus lacks is unknown there, as is one whose
+    sequence there is reversed or unrelated.
     """
     from treefit.stages.align import concatenate
 

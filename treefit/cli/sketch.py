@@ -9,9 +9,9 @@ from treefit.model.settings import Settings
 
 
 @click.command("sketch")
-@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=Path)
+@click.argument("inputs", metavar="INPUT...", nargs=-1, type=Path)
 @click.option("-o", "--output", type=Path, required=True, help="The file of sketches.")
-@takes("threads")
+@takes("input")
 def command(settings: Settings, inputs: tuple[Path, ...], output: Path) -> None:
     """Save sketches of genomes, which any command then reads in place of the assemblies.
 

@@ -12,6 +12,7 @@ from treefit.formats.text import blaming, open_text, peek, require_room_for_text
 from treefit.formats.workbooks import is_workbook
 from treefit.model.alignment import Alignment, Alphabet
 from treefit.model.matrix import DistanceMatrix, make_symmetric
+from treefit.runtime.errors import InputError
 
 
 class Input(NamedTuple):

@@ -93,9 +93,10 @@ class _Metered(io.RawIOBase):
         """Expand the whole file once and keep nothing, which is far quicker than parsing it."""
         self._stored = size = 0
         with xopen(self._path, "rb", threads=0) as expanded:
-            while chunk := expanded.read(_CHECK_EVERY):
+            while chunk := expanded.read(_CHUNK):
                 size = 0 if self._streamed and b"\n" in chunk else size + len(chunk)
-                self._require_room(size)
+                if size and size % _CHECK_EVERY < _CHUNK:
+                    self._require_room(size)
 
     @staticmethod
     def _require_room(size: int) -> None:

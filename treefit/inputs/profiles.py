@@ -41,4 +41,7 @@ def prepare(profiles: Profiles, format: str, settings: Settings) -> Dataset:
             f"The profiles have {len(profiles.loci):,} loci. These columns are not taken as loci: "
             f"{listing(profiles.ignored, 20)}.",
         )
-    return Dataset("profiles", format, source, quality, notes)
+    if settings.deletion == "complete":
+        used = profiles.alleles[[sample.used for sample in quality.samples]]
+        profiles = profiles.of_loci(used.all(axis=0))
+    return Dataset("profiles", format, source, quality, notes, profiles=profiles)

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from treefit.distance.catalogue import AUTO
 from treefit.formats.readers import read_input, text_format
 from treefit.formats.sizes import Size, input_size
 from treefit.formats.survey import Survey, survey
@@ -61,12 +62,19 @@ KINDS = {
 }
 
 
-def open_dataset(path: str | Path | None, settings: Settings = DEFAULTS) -> Dataset:
-    """Read a file of any kind and check its quality, with a warning for each thing to know."""
+def open_dataset(
+    path: str | Path | None, settings: Settings = DEFAULTS, counted: bool = False
+) -> Dataset:
+    """Read a file of any kind and check its quality, with a warning for each thing to know.
+
+    `counted` makes a count of differences the default distance, where the input has sites.
+    """
     if path is None:
         raise InputError("give an INPUT file, or `input` in the config")
     with blaming(path):
         kind, data, format = _read(path, settings)
+        if counted and KINDS[kind].offers == "sites" and (settings.model or AUTO).lower() == AUTO:
+            settings = replace(settings, model="snps")
         return prepared(kind, data, format, settings)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treefit.model.matrix import DistanceMatrix
+from treefit.model.profiles import Profiles
 from treefit.model.quality import Quality
 from treefit.model.source import DistanceSource
 
@@ -31,6 +32,8 @@ class Dataset:
     sites: "AlignmentDistances | None" = None
     #: The source's distances, if an earlier stage has computed them.
     saved: DistanceMatrix | None = field(default=None, repr=False)
+    #: The alleles at the loci in use, if the input is profiles. It has the taxa left out too.
+    profiles: Profiles | None = field(default=None, repr=False)
 
     @property
     def names(self) -> tuple[str, ...]:

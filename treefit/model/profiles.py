@@ -1,9 +1,12 @@
 """Allele profiles, as from core-genome MLST."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
+
+from treefit.model.arrays import Bools
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,3 +21,8 @@ class Profiles:
     labels: tuple[tuple[str, ...], ...]
     #: Headings of the file's columns that are not loci.
     ignored: tuple[str, ...] = ()
+
+    def of_loci(self, kept: Bools) -> "Profiles":
+        """Only the loci that are marked."""
+        loci, labels = tuple(compress(self.loci, kept)), tuple(compress(self.labels, kept))
+        return replace(self, loci=loci, alleles=self.alleles.compress(kept, axis=1), labels=labels)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from treefit.api.clustering import cluster_taxa
@@ -36,8 +35,7 @@ def cluster(
         require_extension(path, "table")
     require_extension(summary, "JSON file")
     protect([summary, *tables], settings)
-    model = "snps" if (settings.model or "auto").lower() == "auto" else settings.model
-    dataset = open_dataset(settings.input, replace(settings, model=model))
+    dataset = open_dataset(settings.input, settings, counted=True)
     names = dataset.quality.names
     metadata = read_metadata(settings.metadata, names) if settings.metadata and line_lists else None
     with using_threads(settings.threads):

@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from treefit.formats.binary import read_bands, write_band
+from treefit.formats.extensions import require_extension
 from treefit.formats.matrices import matrix_lines, output_format, write_matrices
 from treefit.formats.text import blaming
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.settings import Settings
 from treefit.runtime.errors import InputError
 from treefit.runtime.threads import using_threads
-from treefit.stages.check import describe
 from treefit.stages.files import open_input, protect
 
 log = logging.getLogger(__name__)
@@ -29,11 +29,11 @@ def distances(
     join: Sequence[Path] = (),
 ) -> None:
     """Write the matrix to the output, or else to standard output. A share is a band of rows."""
-    from treefit.evaluate.checks import undefined_pairs, unknown_cause
-
     protect([output, sites_compared, summary, qc], settings, *join)
     for path in filter(None, [] if share else [output, sites_compared]):
         output_format(path)
+    require_extension(summary, "JSON file")
+    require_extension(qc, "table")
     dataset = open_input(settings)
     with using_threads(settings.threads), blaming(settings.input or ""):
         compare = getattr(dataset.source, "sites_compared", None)
@@ -49,10 +49,16 @@ def distances(
         files = {output: dataset.matrix} if output else {}
         if sites_compared and compare:
             files[sites_compared] = compare()
-        if (undefined := undefined_pairs(dataset.matrix, unknown_cause(dataset.source))).count:
-            log.warning(undefined.note())
+        # Converting a binary matrix, whose pairs were named when it was made, needs no compiler.
+        if dataset.format != "binary":
+            from treefit.evaluate.checks import undefined_pairs, unknown_cause
+
+            if (undefined := undefined_pairs(dataset.matrix, unknown_cause(dataset.source))).count:
+                log.warning(undefined.note())
         write_matrices(files)
         if summary or qc:
+            from treefit.stages.check import describe
+
             describe(dataset, settings, summary, qc)
     if not output:
         sys.stdout.writelines(matrix_lines(dataset.matrix))

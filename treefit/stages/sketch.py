@@ -9,13 +9,16 @@ from treefit.formats.output import protect_inputs
 from treefit.inputs.genomes import sketched
 from treefit.model.names import distinct_names
 from treefit.model.settings import Settings
+from treefit.runtime.errors import InputError
 from treefit.runtime.threads import using_threads
 
 
 def sketch(settings: Settings, inputs: Sequence[Path], output: Path) -> None:
     """Write one file for the genomes of these assemblies, folders and files of sketches."""
     require_extension(output, "sketch")
-    files = [file for path in inputs for file in _files_of(path)]
+    if not (inputs or settings.input):
+        raise InputError("give an INPUT, or `input` in the config")
+    files = [file for path in inputs or [Path(str(settings.input))] for file in _files_of(path)]
     protect_inputs([output], files)
     saved = dict.fromkeys(filter(is_sketches, files))
     sketches = [genome for path in saved for genome in read_sketches(path)]
