@@ -40,8 +40,8 @@ def test_a_poor_sample_links_nothing_and_is_shown_as_left_out(cli, tmp_path, sam
         "fitted_12",
     ]
     assert column(out, "single_5") == ["C1", "C1", "C2", "C2", "S3", "NA", "NA"]
-    assert "'poor' is left out: 66.7% called" in run.stderr
-    assert "single linkage at 5 SNPs: 2 clusters and 1 singletons" in run.stderr
+    assert "'poor' is left out: 66.6% called" in run.stderr
+    assert "single linkage at 5 SNPs: 2 clusters and 1 singleton" in run.stderr
     excluded = json.loads((tmp_path / "s.json").read_text())["excluded"]
     assert [one["name"] for one in excluded] == ["poor", "failed"]
     cli("cluster", source, "-t", "5", "-o", out, "--min-called", "0", "--exclude", "e")
@@ -111,3 +111,16 @@ def test_failed_samples_do_not_join_real_outbreaks(cli, corpus, tmp_path, share)
     cli("check", tmp_path / "in.fa", "--json", tmp_path / "check.json")
     found = json.loads((tmp_path / "check.json").read_text())
     assert (found["model"], found["taxa"]) == ("snps", 146)
+
+
+@pytest.mark.parametrize(
+    ("words", "taxa", "clusters"),
+    [
+        ("tb_outbreak.vcf.gz -t 5,12", 150, [24, 11]),
+        ("listeria_alleles.tsv -t 4,7,14 --min-called 0.95", 861, [556, 484, 373]),
+    ],
+)
+def test_real_genotypes(cli, corpus, tmp_path, words, taxa, clusters):
+    file, *flags = words.split()
+    summary = counts(cli, tmp_path, corpus / "real" / file, *flags)
+    assert (summary["taxa"], summary["single_linkage"]["clusters_by_threshold"]) == (taxa, clusters)

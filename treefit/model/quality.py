@@ -31,7 +31,7 @@ class Sample:
     called: float | None = None
     findings: tuple[Finding, ...] = ()
 
-    @property
+    @cached_property
     def used(self) -> bool:
         return not any(finding.excludes for finding in self.findings)
 

@@ -11,7 +11,7 @@ from treefit.model.quality import Finding
 from treefit.quality.words import Bytes, Matches, match_words, spaced, state_codes
 from treefit.runtime.errors import InputError
 
-WAY_OUT = "`treefit run` aligns them, or align them first with a program such as MAFFT"
+WAY_OUT = "`treefit align` or `treefit run` aligns them, as does a program such as MAFFT"
 
 #: A stretch is out of step if so many of its words are found in other columns, it has so many
 #: calls, and in place it matches the typical row at no more than this share of them. Unrelated

@@ -1,6 +1,7 @@
 """The checks that every kind of input gets: samples named by the user, and those with few calls."""
 
 import difflib
+import math
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -87,8 +88,8 @@ def require_two_left(quality: Quality) -> None:
 
 
 def percent(share: float) -> str:
-    """A share as a percentage, to a tenth."""
-    return f"{100 * share:.1f}".removesuffix(".0") + "%"
+    """A share as a percentage, rounded down to a tenth, so that a near miss shows as one."""
+    return f"{math.floor(1000 * share * (1 + ROUNDING)) / 10:.1f}".removesuffix(".0") + "%"
 
 
 def _resolved(entry: str, names: Sequence[str]) -> tuple[str, ...]:

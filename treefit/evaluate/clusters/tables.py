@@ -132,7 +132,7 @@ class Clusters:
                 notes.append(f"The previous table has no column {column}, so its names are new.")
         if lost := sorted(self.previous.samples.difference(self.quality.names)):
             notes.append(
-                f"{len(lost):,} samples of the previous table are not in this input: "
+                f"This input lacks {_many(len(lost), 'sample')} of the previous table: "
                 f"{listing(lost)}. Clusters are made from this input alone."
             )
         return notes
@@ -144,7 +144,7 @@ class Clusters:
             sizes = np.bincount(found.single.labels[level])[1:]
             line = (
                 f"single linkage at {f'{threshold:g} {self.source.unit}'.strip()}: "
-                f"{(sizes > 1).sum():,} clusters and {(sizes == 1).sum():,} singletons"
+                f"{_many((sizes > 1).sum(), 'cluster')} and {_many((sizes == 1).sum(), 'singleton')}"
             )
             changes = Counter(row.change for row in self._namings["single", threshold].changes)
             if self.previous:
@@ -152,7 +152,7 @@ class Clusters:
                     f" ({', '.join(f'{n} {kind}' for kind, n in changes.items()) or 'no change'})"
                 )
             if split := found.fitted.split[level]:
-                line += f"; the fitted clusters are tighter, but split {split:,} close pairs"
+                line += f"; the fitted clusters are tighter, but split {_many(split, 'close pair')}"
             lines.append(line)
         return lines
 
@@ -227,6 +227,10 @@ def _counts(clustering: Clustering) -> dict[str, Any]:
         "clusters_by_threshold": clustering.labels.max(axis=1).tolist(),
         "singletons_by_threshold": [int((np.bincount(x) == 1).sum()) for x in clustering.labels],
     }
+
+
+def _many(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (int(count) != 1)}"
 
 
 def _plain(distance: float) -> float | None:
