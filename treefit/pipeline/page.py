@@ -156,7 +156,7 @@ class _Results:
     def _candidate(self, row: Record) -> Candidate:
         known = {key.name: row[key.name] for key in fields(Candidate) if key.name in row}
         tree = read_fitted(self.folder / row["file"]) if "file" in row else None
-        return Candidate(**known | {"tree": tree})
+        return replace(Candidate(**known), tree=tree)
 
     def _tree(self, stem: str, summary_file: str) -> tuple[Tree | None, Record]:
         """A tree, if it was planned and made, and its summary. NEXUS keeps the branches' values."""

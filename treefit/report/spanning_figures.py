@@ -105,9 +105,9 @@ def _draw(
     places += corner + size / 2
 
     near = distances <= style.threshold
-    for chosen, look in (near, {"color": INK}), (~near, {"color": GREY, "linestyle": ":"}):
+    for chosen, dashes, color in (near, "-", INK), (~near, ":", GREY):
         line = np.c_[places[ends[chosen]], np.full(chosen.sum(), np.nan)].ravel()
-        axes.plot(line.real, line.imag, linewidth=0.6, zorder=0, **look)
+        axes.plot(line.real, line.imag, dashes, color=color, linewidth=0.6, zorder=0)
     members: list[list[str]] = [[] for _ in range(circles)]
     for name, at in zip(names, circle, strict=True):
         members[at].append(name)

@@ -21,16 +21,17 @@ def build(view: View) -> Part | None:
     left_out = [row["taxon"] for row in rows if not row["used"]]
     suspect = [row["taxon"] for row in rows if row["used"] and row["reason"]]
     called = [row for row in rows if row["used"] and row["called"] is not None]
+    verdict = _verdict(len(rows), left_out, suspect)
     values = {
         "rows": rows[:MOST_ROWS],
         "flagged": len(left_out) + len(suspect),
         "least": min(called, key=lambda row: row["called"], default=None),
         "median": median(row["called"] for row in called) if called else None,
-        "verdict": _verdict(len(rows), left_out, suspect),
+        "verdict": verdict,
     }
     part = Part("Input quality", values, alarm=bool(left_out or suspect))
     if rows:
-        part.answer = [values["verdict"]]
+        part.answer = [verdict]
         counts = {"left out": len(left_out), "suspect": len(suspect)}
         cell = ", ".join(f"{count:,} {fate}" for fate, count in counts.items() if count)
         part.overview = {"quality": cell or "passed"}

@@ -249,9 +249,11 @@ class TreeViewer {
     this.root.scrollIntoView();
   }
 
-  // Scale the rows and the branches. The tip at the height `y` stays in view.
-  zoom(taller, wider, y = this.height() / 2) {
-    const { rows } = this.layout, before = new Drawing(this);
+  // Scale the rows and the branches. One tip stays in view: that at the height `y`, or else the
+  // selected one, or else the middle one.
+  zoom(taller, wider, y) {
+    const { rows, tips } = this.layout, before = new Drawing(this), chosen = this.layout.y[this.selected];
+    y ??= this.selected < tips && before.inView(chosen) ? before.down(chosen) : this.height() / 2;
     const tip = rows[clamp(before.rowAt(y), 0, rows.length - 1)];
     this.row *= taller;
     this.stretch = clamp(this.stretch * wider, 1, WIDEST_STRETCH);
