@@ -36,14 +36,15 @@ def check_finishing(request: Request, rooting: Rooting) -> None:
         raise InputError("the bootstrap resamples sites, so it needs an alignment as input")
 
 
-def without_needless(tree: Tree, request: Request, replicate: Any = None) -> Tree:
-    """A tree of distances without the branches that no change at any site needs.
+def is_plain_tree(request: Request) -> bool:
+    """Whether the tree may be changed after its fit, unlike an ultrametric or a constrained one."""
+    return request.shape == "tree" and not request.settings.changed("weights", "limits")
 
-    An ultrametric, or a tree under weights or limits, stays as it was fitted.
-    """
+
+def without_needless(tree: Tree, request: Request, replicate: Any = None) -> Tree:
+    """A tree of distances without the branches that no change at any site needs."""
     sites = request.dataset.sites and (replicate or request.dataset.sites)
-    plain = request.shape == "tree" and not request.settings.changed("weights", "limits")
-    if not (sites and plain) or request.method.needs == "sites":
+    if not (sites and is_plain_tree(request)) or request.method.needs == "sites":
         return tree
     from treefit.methods.likelihood import collapsed
 
@@ -72,4 +73,4 @@ def supported(tree: Tree, tallies: Sequence[Tally]) -> tuple[Tree, dict[str, Any
     if not (replicates := sum(one.replicates for one in tallies)):
         return tree, {}
     measure = "transfer" if tallies[0].transfer else "felsenstein"
-    return with_support(tree.bare(), tallies), {"bootstrap": replicates, "support": measure}
+    return with_support(tree, tallies), {"bootstrap": replicates, "support": measure}

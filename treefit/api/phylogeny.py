@@ -6,23 +6,32 @@ from typing import Any
 
 from treefit.api.choice import plan_phylogeny
 from treefit.api.data import as_dataset
-from treefit.api.finishing import check_finishing, rooting_of, supported, tally, without_needless
+from treefit.api.finishing import (
+    check_finishing,
+    is_plain_tree,
+    rooting_of,
+    supported,
+    tally,
+    without_needless,
+)
 from treefit.api.fitting import fit
 from treefit.api.problems import Constraints
 from treefit.api.request import Request, requested
 from treefit.evaluate.rooting import Rooting
+from treefit.evaluate.splits import split_keys
 from treefit.evaluate.support import Tally
 from treefit.formats.sizes import Size
-from treefit.methods.likelihood import obstacle
+from treefit.methods.likelihood import log_likelihoods, obstacle
 from treefit.methods.result import Result
 from treefit.model.dataset import Dataset
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
+from treefit.runtime.threads import using_threads
 
 #: What a method says of its own tree that still holds once the tree has support and a root.
 _KEPT_DETAILS = (
     *("log_likelihood", "support", "replicates"),
-    *("model", "gamma_shape", "exchange_rates", "frequencies"),
+    *("model", "gamma_shape", "exchange_rates", "frequencies", "length_factor", "parsimony_score"),
 )
 
 
@@ -89,8 +98,26 @@ class Estimate:
         return self.adopted(Result(found.tree, found.details))
 
     def adopted(self, fitted: Result) -> Result:
-        """A method's tree, less the branches that no change needs."""
-        return replace(fitted, tree=without_needless(fitted.tree, self.request))
+        """A method's tree, less the branches that no change needs.
+
+        Unless a method was named, counted differences are placed on it by parsimony.
+        """
+        request, settings = self.request, self.request.settings
+        sites, tree = request.dataset.sites, without_needless(fitted.tree, request)
+        data = sites.selection.alignment if sites else request.dataset.profiles
+        counted = sites.model == "snps" if sites else settings.model in (None, "auto", "snps")
+        if not (data and counted and is_plain_tree(request)) or settings.phylogeny:
+            return replace(fitted, tree=tree)
+        from treefit.evaluate.parsimony import parsimony_tree
+
+        with using_threads(settings.threads):
+            placed = parsimony_tree(
+                tree, data, settings, sites.selection.columns if sites else None
+            )
+        details = fitted.details | {"parsimony_score": int(placed.length.sum())}
+        if details.pop("length_factor", None) and {*split_keys(placed)} != {*split_keys(tree)}:
+            (details["log_likelihood"],) = log_likelihoods(sites, [placed])
+        return Result(placed, details)
 
     def finished(self, fitted: Result, tallies: Sequence[Tally] = ()) -> Phylogeny:
         """With support and a root. `tallies` hold the replicates, if those are done already."""

@@ -5,6 +5,7 @@ The patterns' own slopes give the curvature as well (Berndt, Hall, Hall and Haus
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from treefit.runtime.threads import map_threads
 _PROBE, _LONGEST_STEP = 1e-5, 1.5
 _RIDGE, _MOST_STEPS, _MOST_SHORTENINGS = 0.05, 12, 4
 _MOST_ROUNDS = 8
+_FINE_CATEGORIES, _CLEARLY_BETTER = 16, 2.0
 #: With smaller partials, threads would mostly wait for the interpreter.
 _BYTES_FOR_THREADS = 2**19
 
@@ -28,7 +30,21 @@ _LEAST_TREE_LENGTH = 1e-3
 
 def log_likelihood(tree: Pruning) -> float:
     """The log likelihood of the sites that were seen."""
-    return float((_given_seen(tree, tree.evaluate()[1]) * tree.patterns.weights).sum())
+    logs = _given_seen(tree, tree.pattern_logs(tree.model, 1.0))
+    return float((logs * tree.patterns.weights).sum())
+
+
+def length_factor(tree: Pruning, tolerance: float) -> float:
+    """What lengths are multiplied by under a finer gamma distribution, or 1 if that fits no better.
+
+    Where rates vary smoothly, four categories make a divergent tree a tenth or so too long.
+    """
+    if not tree.model.shape_is_free:
+        return 1.0
+    model = replace(tree.model, rates_are_free=False, categories=_FINE_CATEGORIES)
+    optimise_model(finer := Pruning(tree.patterns, model, tree.links), tolerance)
+    better = log_likelihood(finer) > log_likelihood(tree) + _CLEARLY_BETTER
+    return finer.size() / tree.size() if better else 1.0
 
 
 def optimise(tree: Pruning, tolerance: float) -> float:
@@ -45,7 +61,7 @@ def optimise(tree: Pruning, tolerance: float) -> float:
 
 def optimise_model(tree: Pruning, tolerance: float) -> None:
     """Optimise the parameters and a common factor of the lengths."""
-    model, size = tree.model, sum(tree.links[u][v] for u, v in tree.branches())
+    model, size = tree.model, tree.size()
     least = _LEAST_TREE_LENGTH if tree.patterns.variable_only else min(size, tree.shortest)
     ranges = [*model.ranges, (least / size, LONGEST * len(tree.links) / size)]
     low, high = np.array([[log(end) for end in ends] for ends in ranges]).T

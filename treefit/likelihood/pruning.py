@@ -90,6 +90,10 @@ class Pruning:
             stack += [(v, w) for w in self.links[v] if w != u]
         return found
 
+    def size(self) -> float:
+        """The sum of the lengths."""
+        return sum(self.links[u][v] for u, v in self.branches())
+
     def others(self, u: int, v: int) -> list[int]:
         """The neighbours of u, but for v."""
         return [w for w in self.links[u] if w != v]

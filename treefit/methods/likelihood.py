@@ -31,6 +31,8 @@ _MOST_BYTES_SCORED = 8e9
 #: The branches at which each subtree is tried.
 _PLACES = {"quick": 4, "normal": 24, "thorough": 100}
 _TOLERANCE = 0.05
+#: A branch with fewer changes than this over all sites has length 0.
+_NO_CHANGE = 1e-3
 
 
 def obstacle(source: AlignmentDistances | None) -> str | None:
@@ -78,14 +80,15 @@ def fit(source: AlignmentDistances, settings: Settings) -> Result:
     tree = _collapsed(tree)
     value = estimation.optimise(tree, _TOLERANCE)
     parent, length = tree.parents()
-    length[length * tree.sites < 1e-3] = 0
+    length[length * tree.sites < _NO_CHANGE] = 0
     support = np.full(len(parent), np.nan)
     if not settings.bootstrap:
         tested = [(u, v) for u, v in tree.branches() if min(u, v) >= tree.taxa and length[v]]
         support[[v for _, v in tested]] = sh_alrt(tree, tested, settings.seed)
-    length *= tree.sites / _sites_per_unit(source, patterns)
+    factor = estimation.length_factor(tree, 10 * _TOLERANCE)
+    length *= factor * tree.sites / _sites_per_unit(source, patterns)
     found = _with_twins(everyone.names, group, parent, length, support).tidy()
-    details = {"log_likelihood": value, **_described(tree.model)}
+    details = {"log_likelihood": value, "length_factor": factor, **_described(tree.model)}
     if settings.bootstrap:
         return Result(found.bare(), details)
     return Result(found, {**details, "support": "sh-alrt", "replicates": REPLICATES})
@@ -186,7 +189,7 @@ def _pruning(patterns: Patterns, model: Substitution, start: Tree) -> Pruning:
 
 def _collapsed(tree: Pruning) -> Pruning:
     found = tree.tree()
-    empty = found.length * tree.sites < 1e-3
+    empty = found.length * tree.sites < _NO_CHANGE
     empty[: found.taxa] = empty[-1] = False
     found = found.contracted(empty)
     found = found.contracted(needless(found.parent, tree.patterns))
