@@ -7,7 +7,7 @@ evolution"), held as a plane of bits for each state, so that 64 sites are joined
 import numpy as np
 from numpy.typing import NDArray
 
-from treefit.distance.planes import _popcount
+from treefit.distance.planes import popcount
 from treefit.evaluate.parsimony.characters import WORD, Characters
 from treefit.evaluate.regrafting import as_moves, leaf_subtrees, regraft, subtrees_of
 from treefit.methods.bme.topology import Hung
@@ -89,7 +89,7 @@ def _join(a: Words, b: Words, out: Words) -> int:
             agree |= a[s, w] & b[s, w]
         for s in range(len(a)):
             out[s, w] = (a[s, w] & b[s, w]) | (~agree & (a[s, w] | b[s, w]))
-        changes += np.int64(_popcount(~agree))
+        changes += np.int64(popcount(~agree))
     return changes
 
 
@@ -112,7 +112,7 @@ def _cost_between(x: Words, a: Words, b: Words) -> int:
             agree |= a[s, w] & b[s, w]
             in_both |= a[s, w] & b[s, w] & x[s, w]
             in_either |= (a[s, w] | b[s, w]) & x[s, w]
-        changes += np.int64(_popcount(~(in_both | (~agree & in_either))))
+        changes += np.int64(popcount(~(in_both | (~agree & in_either))))
     return changes
 
 
