@@ -85,7 +85,7 @@ def test_a_fault_in_a_vcf_is_named(saved, text, cause):
         read_variants(saved(text))
 
 
-LOCI = "l1,l2,l3,l4,l5"
+LOCI = "l1,CT_002,l3,l4,l5"
 
 
 @pytest.mark.parametrize(
@@ -96,10 +96,11 @@ LOCI = "l1,l2,l3,l4,l5"
         f"id,isolate,lab no,country,year,{LOCI},ST (MLST)\n1,a,7,UK,2001,1,8,,3,1,4\n"
         '2,b,8,Peru,2002,1,8,2,"1;2",2,5\n3,c,9,,2003,2,9,2,X,I,6\n',
         f"Profiles\n\nid,{LOCI}\na,1.0,8.0,,3.0,1\nb,1.0,8.0,2.0,,2\nc,2.0,9.0,2.0,,NA\n",
+        f"{LOCI},FILE\n1E+00,8E+00,0E+00,3,1,a\n1,8,2,0,2,b\n2,9,2,0,0,c\n",
         f"{LOCI}\na,1,8,0,3,1\nb,1,8,2,0,2\nc,2,9,2,0,0\n",
         f"sample,{LOCI}\na,0a1b2c3d,8,-,3,1\nb,0a1b2c3d,8,2,-,2\nc,ff1b2c3d,9,2,-,-\n",
     ],
-    ids=["chewBBACA", "EnteroBase", "BIGSdb", "pandas", "R", "hashes"],
+    ids=["chewBBACA", "EnteroBase", "BIGSdb", "pandas", "names last", "R", "hashes"],
 )
 def test_profiles_as_each_program_writes_them(saved, text):
     for path in saved(text), saved(text.replace(",", "\t"), "tabbed"):
@@ -119,6 +120,7 @@ def test_other_tables_are_not_taken_for_profiles(saved):
         "\n".join([",a,b,c,d,e,f", *rows]),
         "\n".join(rows),
         "\n".join(["id,V1,V2,V3,V4,V5,V6", *rows[::-1]]),
+        "id,a,b,c,d,e,bmi\nx,1,2,3,4,5,20.5\ny,2,2,3,4,5,31\n",
         "a,b,snps,m,n,o,p\nx,y,1,2,3,4,5\nx,z,1,2,3,4,5\n",
     ]
     assert not any(profiles.is_profiles(saved(text)) for text in (*others, *MATRICES.values()))
@@ -130,6 +132,8 @@ def test_other_tables_are_not_taken_for_profiles(saved):
         ("c,1,2,oops,4,5", "line 4: 'c' has 'oops' at 'l3'"),
         ("c,1,2,3", "line 4 has 4 cells under 6 headings"),
         ("c,1,2,3,4,5,6", "line 4 has 7 cells under 6 headings"),
+        ("Total,1,2,3,4,5", "is no sample"),
+        ('c,"1,200",2,3,4,5', "has '1,200' at 'l1'"),
         ("a,1,2,3,4,5", "repeat: 'a'"),
     ],
 )

@@ -52,7 +52,9 @@ def records(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
 
 
 def matched_sites(row: str) -> int:
-    """A row's length without A3M's inserts, or 0 if it has no capital, which no A3M row lacks."""
+    """A row's length without A3M's inserts, or 0 if it is all in lower case, as no A3M row is."""
+    if "." not in row and row == row.upper():
+        return len(row)
     return len(row.translate(_NO_INSERTS)) if row != row.lower() else 0
 
 

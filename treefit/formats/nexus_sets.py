@@ -62,7 +62,7 @@ class _Sets:
             raise InputError(
                 f"the set {parts['name']!r} needs a 0 or 1 for each of the {self.what}"
             )
-        return np.array(list(flags)) == "1"
+        return np.array([flag == "1" for flag in flags])
 
     def define(self, text: str) -> None:
         """Note a set. It is worked out only if it is used."""

@@ -12,6 +12,7 @@ import numpy as np
 from treefit.formats.cells import Grid, is_comment, open_grid
 from treefit.formats.extensions import extension
 from treefit.formats.numbers import is_number, is_value
+from treefit.formats.tables import TOTALS
 from treefit.formats.text import blaming
 from treefit.model.arrays import Floats
 from treefit.model.names import distinct_names, listing
@@ -51,7 +52,7 @@ def read_points(path: str | Path) -> tuple[Floats, tuple[str, ...]]:
             raise InputError(
                 f"point {names[row]!r} has no finite value for coordinate {column + 1}"
             )
-        if names[-1].lower() in ("total", "totals", "sum"):
+        if names[-1].lower() in TOTALS:
             raise InputError(f"the last row, {names[-1]!r}, is no point; remove it")
         return points, distinct_names(names)
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from treefit.formats import molten
 from treefit.formats.cells import Grid, Row, is_comment, open_grid
-from treefit.formats.numbers import is_missing, is_number, is_zero
+from treefit.formats.numbers import is_missing, is_number, is_value, is_zero
 from treefit.formats.readers import text_format
-from treefit.formats.tables import header_row
+from treefit.formats.tables import TOTALS, header_row
 from treefit.formats.workbooks import is_workbook
 from treefit.model.names import distinct_names
 from treefit.model.profiles import Profiles
@@ -26,7 +26,7 @@ _ALLELE = re.compile(
 #: and the partial and inexact matches of other callers.
 _NO_ALLELE = re.compile(
     r"P?LNF|PLOT[35]?|LOTSC|NIPH(EM)?|A[LS]M|PAMA|0+(\.0+)?|-\d+(\.0+)?|[INSX]|\[[IS]\]|"
-    r"\d+(\s*[;,]\s*\d+)+|~\d+|\d+[?*]|new.*|\?.*|failed",
+    r"\d+(\s*;\s*\d+)+|~\d+|\d+[?*]|new.*|\?.*|failed",
     re.IGNORECASE,
 )
 
@@ -35,16 +35,21 @@ _NAMES = (
     r"file|name|(sample|isolate|strain|genome|assembly)( ?(name|id))?",
     r"id|barcode|uberstrain|key|accession",
 )
-#: Headings of numbers that are not alleles.
+#: Headings of numbers that are not alleles. A locus tag such as CT_001 is not one.
 _OTHER = re.compile(
-    r"(.* )?(st|cgst|rst|wgst|cc|ct|id|year|month|day|age|date|lineage|sublineage|cluster|"
-    r"contigs|n50|coverage|length|size)( .*)?|hc ?\d+.*|.*\b(complex|sequence) type\b.*|"
+    r"(?!.* \d{3,}$)(.* )?(st|cgst|rst|wgst|cc|ct|id|year|month|day|age|date|lineage|"
+    r"sublineage|cluster|contigs|n50|coverage|length|size)( .*)?|hc ?\d+.*|"
+    r".*\b(complex|sequence) type\b.*|"
     r"clonal complex.*|.*\b(missing|called|good targets)\b.*|lin ?code.*"
 )
+_EXPONENT = re.compile(r"\d(\.\d+)?[eE]\+0?[0-5]")
+_FRACTION = re.compile(r"[.,]0*[1-9]")
 _AXIS = re.compile(r"[xyz]|(x|v|pc|dim|umap|tsne|feature|pixel|col|column|axis) ?\d+")
 
 #: A table is recognised from this many loci or more, as judged by so many of its columns.
 _FEWEST_LOCI, _JUDGED_COLUMNS = 5, 200
+#: Fewer columns of whole numbers than this may be measurements, as they are beside fractions.
+SURE_LOCI = 50
 _ROWS_PER_CHECK = 1024
 _BYTES_PER_CELL = 8
 
@@ -58,9 +63,9 @@ class _Locus(dict[str, int]):
         self.foreign: list[int] = []
 
     def __missing__(self, cell: str) -> int:
-        if allele := _ALLELE.fullmatch(cell):
+        if allele := _ALLELE.fullmatch(_in_full(cell)):
             label = allele[3] or allele[1] + allele[2]
-        elif _is_no_allele(cell):
+        elif _is_no_allele(_in_full(cell)):
             return self.setdefault(cell, 0)
         else:
             label = cell
@@ -89,17 +94,18 @@ def suits(head: list[Row]) -> bool:
     for first in 0, 1:
         if len(rows) > 1 and all(is_zero("".join(r[k : k + 1])) for k, r in enumerate(rows, first)):
             return False
-    loci = 0
-    for k in range(max(1 - shift, len(headings) - _JUDGED_COLUMNS), len(headings)):
+    loci, measured = 0, False
+    for k in range(max(0, len(headings) - _JUDGED_COLUMNS), len(headings)):
         cells = [cell for row in rows for cell in row[k + shift : k + shift + 1]]
         words = _words(headings[k])
         if words and not (is_number(words) or _AXIS.fullmatch(words) or _OTHER.fullmatch(words)):
             alleles = sum(bool(_ALLELE.fullmatch(cell)) for cell in cells)
             foreign = len(cells) - alleles - sum(map(_is_no_allele, cells))
             loci += alleles > 2 * foreign
+            measured = measured or any(is_number(c) and _FRACTION.search(c) for c in cells)
     names = {row[0].casefold() for row in rows}
     square = 2 * sum(heading.casefold() in names for heading in headings) > len(names)
-    return loci >= _FEWEST_LOCI and not square
+    return loci >= (SURE_LOCI if measured else _FEWEST_LOCI) and not square
 
 
 def count(path: str | Path) -> tuple[int, int]:
@@ -115,7 +121,7 @@ def read_profiles(path: str | Path) -> Profiles:
         start = _header(grid.head)
         headings = _headings(grid, start)
         loci, codes, lines = [_Locus() for _ in headings], array("I"), []
-        texts = {k: list[str]() for k in _name_columns(headings)}
+        texts = {k: list[str]() for k in _name_columns(headings, grid.head[-1].cells[0])}
         for row in grid.rows(start + 1):
             if len(row.cells) == 1 and is_comment(row):
                 continue
@@ -135,6 +141,8 @@ def read_profiles(path: str | Path) -> Profiles:
             raise InputError("lists no samples")
         key = next((k for k, c in texts.items() if all(c) and len(set(c)) == len(c)), None)
         names = distinct_names(texts[next(iter(texts)) if key is None else key])
+        if names[-1].lower() in TOTALS:
+            raise InputError(f"the last row, {names[-1]!r}, is no sample; remove it")
         table = np.frombuffer(codes, dtype=np.uint32).reshape(len(names), -1)
         table = table.astype(np.promote_types(np.uint16, np.min_scalar_type(table.max())))
         kept = [k for k in range(len(headings)) if k not in texts]
@@ -175,11 +183,11 @@ def _headings(grid: Grid, start: int) -> list[str]:
     )
 
 
-def _name_columns(headings: list[str]) -> list[int]:
+def _name_columns(headings: list[str], first_cell: str) -> list[int]:
     """The columns that may hold the samples' names, the likeliest first."""
     words = list(map(_words, headings))
     found = [k for pattern in _NAMES for k, word in enumerate(words) if re.fullmatch(pattern, word)]
-    numbered = 0 in found or not words[0] or _OTHER.fullmatch(words[0])
+    numbered = 0 in found or is_value(first_cell) or _OTHER.fullmatch(words[0])
     return found if found and numbered else [0, *found]
 
 
@@ -200,6 +208,11 @@ def _loci_among(
         for k in columns
         if k > first and k not in text and headings[k] and not _OTHER.fullmatch(_words(headings[k]))
     ]
+
+
+def _in_full(cell: str) -> str:
+    """1200 for `1.2E+03`. Past a few digits, such a cell is a hash that has lost some."""
+    return f"{float(cell):.6f}" if _EXPONENT.fullmatch(cell) else cell
 
 
 def _is_no_allele(cell: str) -> bool:

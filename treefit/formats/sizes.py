@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from treefit.formats import binary, matrix_table, phylip, phylip_matrix
 from treefit.formats.cells import Grid, is_comment, open_grid
@@ -19,7 +19,7 @@ from treefit.model.alignment import Alignment
 class Size(NamedTuple):
     """`sites` counts columns, records, loci, hashes or dimensions. It is 0 for a matrix."""
 
-    kind: Literal["alignment", "matrix", "points"]
+    kind: str
     taxa: int
     sites: int
 

@@ -1,5 +1,6 @@
 """What a FASTA file of sequences is like, from one pass that keeps few of them."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +26,13 @@ def survey(path: str | Path, format: str | None = None) -> Survey | None:
     """None for any other file: a pipe, another format, or an alignment with rows out of step."""
     if text_format(path, format) != "fasta":
         return None
+    status = Path(path).stat()
+    return _survey(path, (status.st_ino, status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=1)
+def _survey(path: str | Path, stamp: tuple[int, ...]) -> Survey | None:
+    """The workflow asks several things of each file in turn. `stamp` tells if it has changed."""
     titles, sample, lengths, matched = [], list[str](), set(), set()
     gapped, letters = False, 0
     with open_text(path, streamed=True) as stream:

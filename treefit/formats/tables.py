@@ -17,6 +17,9 @@ from treefit.formats.workbooks import write_cells
 from treefit.model.names import listing
 from treefit.runtime.errors import InputError
 
+#: What a spreadsheet's last row is called if it sums the others.
+TOTALS = ("total", "totals", "sum")
+
 #: Text that a spreadsheet would run as a formula, after any quotes that already guard it.
 _FORMULA = re.compile(r"'*\s*[-=+@]")
 

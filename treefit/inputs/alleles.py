@@ -1,9 +1,9 @@
 """What allele profiles and diploid genotypes share: the quality step, and the choice of sites."""
 
 import numpy as np
-from treefit.inputs.distances import LEAST_OVERLAP
 
 from treefit.distance.alleles import MODELS, AlleleDistances, Codes
+from treefit.inputs.distances import LEAST_OVERLAP
 from treefit.model.quality import Quality
 from treefit.model.settings import Settings
 from treefit.quality.pairs import screen_pairs

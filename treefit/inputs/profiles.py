@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from treefit.formats.profiles import count, is_profiles, read_profiles
+from treefit.formats.profiles import SURE_LOCI, count, is_profiles, read_profiles
 from treefit.formats.sizes import Size
 from treefit.inputs.notes import unused_settings
 from treefit.model.dataset import Dataset
@@ -36,12 +36,14 @@ def prepare(profiles: Profiles, format: str, settings: Settings) -> Dataset:
         ProfileDistances, profiles.names, profiles.alleles, "snps", settings
     )
     notes = unused_settings(settings, "holds allele profiles", *_READS)
-    if profiles.ignored:
+    if len(profiles.loci) < SURE_LOCI and not settings.format:
         notes += (
-            f"The profiles have {len(profiles.loci):,} loci. These columns are not taken as loci: "
-            f"{listing(profiles.ignored, 20)}.",
+            f"The table is read as allele profiles of {len(profiles.loci)} loci. "
+            "If it holds measurements, give --points.",
         )
+    if profiles.ignored:
+        notes += (f"These columns are not taken as loci: {listing(profiles.ignored, 20)}.",)
     if settings.deletion == "complete":
         used = profiles.alleles[[sample.used for sample in quality.samples]]
-        profiles = profiles.of_loci(used.all(axis=0))
+        profiles = profiles.of_loci(used.min(axis=0) > 0)
     return Dataset("profiles", format, source, quality, notes, profiles=profiles)

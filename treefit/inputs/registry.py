@@ -134,6 +134,7 @@ def _own_reader(path: str | Path, settings: Settings) -> Kind | None:
 
 def _read(path: str | Path, settings: Settings) -> tuple[str, Any, str]:
     if kind := _own_reader(path, settings):
-        return kind.name, *kind.module.read(path, settings)
+        data, format = kind.module.read(path, settings)
+        return kind.name, data, format
     found = read_input(path, settings.format, settings.alphabet, values=settings.values)
     return "alignment" if isinstance(found.data, Alignment) else "matrix", found.data, found.format
