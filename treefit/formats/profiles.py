@@ -96,7 +96,7 @@ def suits(head: list[Row]) -> bool:
             return False
     loci, measured = 0, False
     for k in range(max(0, len(headings) - _JUDGED_COLUMNS), len(headings)):
-        cells = [cell for row in rows for cell in row[k + shift : k + shift + 1]]
+        cells = [_in_full(cell) for row in rows for cell in row[k + shift : k + shift + 1]]
         words = _words(headings[k])
         if words and not (is_number(words) or _AXIS.fullmatch(words) or _OTHER.fullmatch(words)):
             alleles = sum(bool(_ALLELE.fullmatch(cell)) for cell in cells)
