@@ -230,7 +230,11 @@ def test_a_workbook_keeps_text_as_text_and_has_the_same_bytes_each_time(tmp_path
     rows = [{"taxon": name, "n": 3, "x": None} for name in ("007", "=SUM(A1)", "1e5")]
     for name in "a.xlsx", "b.xlsx":
         write_table(rows, tmp_path / name)
-    cells = CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_index(0).to_python()
+    cells = (
+        CalamineWorkbook.from_path(tmp_path / "a.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
     assert cells == [["taxon", "n", "x"], *([row["taxon"], 3, "NA"] for row in rows)]
     assert (tmp_path / "a.xlsx").read_bytes() == (tmp_path / "b.xlsx").read_bytes()
     assert read_table(tmp_path / "a.xlsx")[0] == {"taxon": "007", "n": "3", "x": "NA"}

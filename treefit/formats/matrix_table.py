@@ -160,7 +160,9 @@ def _all_taxa(names: list[str], columns: list[str], rows: list[Floats]) -> list[
     if upper and columns[:-1] in (names, names[1:]):
         return [*names, columns[-1]]
     if rowless := sorted(set(columns) - set(names)):
-        raise InputError(f"there is a column but no row for {listing(rowless)}")
+        other = "; coordinates need --points, and allele profiles --format profiles"
+        hint = other if len(rowless) == len(columns) else ""
+        raise InputError(f"there is a column but no row for {listing(rowless)}{hint}")
     raise InputError(f"there is a row but no column for {listing(sorted({*names} - {*columns}))}")
 
 

@@ -39,7 +39,8 @@ def read_cells(path: str | Path) -> list[list[str]]:
         with Path(path).open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)
         shown = (s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible)
-        sheets = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
+        opened = (book.get_sheet_by_name(name, load_merged_cells=False) for name in shown)
+        sheets = [sheet for sheet in opened if sheet.height]
     except CalamineError:
         raise InputError(
             "is an archive or a workbook that cannot be opened; "
