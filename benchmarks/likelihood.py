@@ -29,6 +29,8 @@ REAL = (
 LARGE = "papillomavirus140.phy", "h3n2_na_500.fasta", "rbcl2445.phy"
 #: Taxa, and replicates of each.
 SIMULATED = (40, 10), (150, 3), (500, 1)
+#: The peers resolve every branch, and give one that no change needs a length below this.
+NO_LENGTH = 1e-5
 PROGRAMS = "treefit", "FastTree", "IQ-TREE"
 
 
@@ -119,32 +121,36 @@ def evolved(tree, sites, seed):
 
 
 def judged(tree, truth):
-    """Counts of true splits, those missed, splits with support of 95, and the false among them."""
+    """The true splits, those missed, those missed or found with no length, the splits with
+    support of 95, the false among them, and the two trees' lengths."""
     tree, truth = unrooted(tree), unrooted(truth)
     true = split_keys(truth)[smaller_side(truth) > 1]
     strong = split_keys(tree)[(smaller_side(tree) > 1) & (tree.support >= 95)]
     missed, false = ~np.isin(true, split_keys(tree)), ~np.isin(strong, true)
-    return len(true), missed.sum(), len(strong), false.sum(), tree.length.sum(), truth.length.sum()
+    unproven = ~np.isin(true, split_keys(tree)[tree.length > NO_LENGTH])
+    counts = len(true), missed.sum(), unproven.sum(), len(strong), false.sum()
+    return *counts, tree.length.sum(), truth.length.sum()
 
 
 def simulated():
     def rows():
         for taxa, replicates in SIMULATED:
             for spread in 0, 0.6:
-                totals = np.zeros((len(PROGRAMS), 6))
+                totals = np.zeros((len(PROGRAMS), 7))
                 for seed in range(max(1, scaled(replicates))):
                     truth = random_tree(taxa, seed, 0.4, spread)
                     alignment = evolved(truth, 1000, seed)
                     totals += [judged(tree_by(name, alignment), truth) for name in PROGRAMS]
-                yield (
-                    *(taxa, "no" if spread else "yes"),
-                    *(f"{100 * total[1] / total[0]:.1f}%" for total in totals),
-                    *(f"{total[3]:.0f} of {total[2]:.0f}" for total in totals),
-                    *(f"{total[4] / total[5]:.2f}" for total in totals),
-                )
+                for program, total in zip(PROGRAMS, totals, strict=True):
+                    true, missed, unproven, strong, false, length, true_length = total
+                    yield (
+                        *(taxa, "no" if spread else "yes", program),
+                        *(f"{missed / true:.1%}", f"{unproven / true:.1%}"),
+                        *(f"{false:.0f} of {strong:.0f}", f"{length / true_length:.2f}"),
+                    )
 
-    measures = "missed", "false at 95", "length"
-    print_table(["taxa", "clock", *(f"{m}: {p}" for m in measures for p in PROGRAMS)], rows())
+    measures = "true splits missed", "or of no length", "false at support 95", "length over truth"
+    print_table(["taxa", "clock", "program", *measures], rows())
 
 
 def speed():

@@ -21,7 +21,7 @@ needs_iqtree = pytest.mark.skipif(not shutil.which("iqtree2"), reason="IQ-TREE i
 
 
 @pytest.mark.parametrize("shape", [0.01, 0.1, 0.5, 1, 7.3, 100, 1e6])
-def test_gamma_rates(shape, 4):
+def test_gamma_rates(shape):
     assert gamma_rates(shape) == pytest.approx(quarter_means(shape), rel=1e-6)
 
 

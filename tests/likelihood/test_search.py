@@ -41,7 +41,7 @@ def test_the_summary_gives_the_likelihood_of_the_tree_as_written():
 
 
 def test_threads_and_the_order_of_rows_change_no_byte(monkeypatch):
-    monkeypatch.setattr(estimation, "_BYTES_FOR_THREADS", 0)
+    monkeypatch.setattr("treefit.likelihood.pruning._BYTES_FOR_THREADS", 0)
     alignment, _ = case(15, 300)
     turned = replace(alignment, names=alignment.names[::-1], characters=alignment.characters[::-1])
     first, second = estimate_phylogeny(alignment, threads=1), estimate_phylogeny(turned, threads=3)
@@ -144,3 +144,10 @@ def test_commands_agree_with_each_other_and_with_python(cli, tmp_path):
     first, second, third = (score["log_likelihood"] for score in scores.values())
     assert first == second > third + 10
     assert first == pytest.approx(json.loads(summary.read_text())["log_likelihood"], abs=0.1)
+
+
+def test_lengths_are_not_stretched_by_having_only_four_rates():
+    alignment, truth = case(100, 600, unknown=0, gamma=0.5, height=0.6)
+    found = estimate_phylogeny(alignment, effort="quick")
+    assert found.details["length_factor"] < 0.9
+    assert found.tree.length.sum() == pytest.approx(truth.length.sum(), rel=0.1)

@@ -31,7 +31,15 @@ from treefit.runtime.threads import using_threads
 #: What a method says of its own tree that still holds once the tree has support and a root.
 _KEPT_DETAILS = (
     *("log_likelihood", "support", "replicates"),
-    *("model", "gamma_shape", "exchange_rates", "frequencies", "length_factor", "parsimony_score"),
+    *(
+        "model",
+        "gamma_shape",
+        "exchange_rates",
+        "frequencies",
+        "likelihood_model",
+        "length_factor",
+        "parsimony_score",
+    ),
 )
 
 
@@ -115,7 +123,7 @@ class Estimate:
                 tree, data, settings, sites.selection.columns if sites else None
             )
         details = fitted.details | {"parsimony_score": int(placed.length.sum())}
-        if details.pop("length_factor", None) and {*split_keys(placed)} != {*split_keys(tree)}:
+        if "log_likelihood" in details and {*split_keys(placed)} != {*split_keys(tree)}:
             (details["log_likelihood"],) = log_likelihoods(sites, [placed])
         return Result(placed, details)
 

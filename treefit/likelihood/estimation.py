@@ -1,28 +1,15 @@
-"""Estimate a model's parameters and a tree's lengths.
-
-The patterns' own slopes give the curvature as well (Berndt, Hall, Hall and Hausman 1974,
-"Estimation and inference in nonlinear structural models"), so a few steps are enough.
-"""
-
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+"""Estimate a model's parameters and a tree's lengths."""
 
 import numpy as np
 
 from treefit.distance.elementary import exp, log
-from treefit.likelihood.kernels import LONGEST, products
+from treefit.likelihood.kernels import LONGEST
+from treefit.likelihood.maximising import maximise
 from treefit.likelihood.pruning import Pruning
-from treefit.likelihood.substitution import Substitution
 from treefit.model.arrays import Floats
 from treefit.runtime.threads import map_threads
 
-#: Parameters move by factors. These are the logs of a probe's factor and of the largest step's.
-_PROBE, _LONGEST_STEP = 1e-5, 1.5
-_RIDGE, _MOST_STEPS, _MOST_SHORTENINGS = 0.05, 12, 4
 _MOST_ROUNDS = 8
-_FINE_CATEGORIES, _CLEARLY_BETTER = 16, 2.0
-#: With smaller partials, threads would mostly wait for the interpreter.
-_BYTES_FOR_THREADS = 2**19
 
 #: Without constant sites, lengths may shrink for ever. They stop at this many changes a site.
 _LEAST_TREE_LENGTH = 1e-3
@@ -32,19 +19,6 @@ def log_likelihood(tree: Pruning) -> float:
     """The log likelihood of the sites that were seen."""
     logs = _given_seen(tree, tree.pattern_logs(tree.model, 1.0))
     return float((logs * tree.patterns.weights).sum())
-
-
-def length_factor(tree: Pruning, tolerance: float) -> float:
-    """What lengths are multiplied by under a finer gamma distribution, or 1 if that fits no better.
-
-    Where rates vary smoothly, four categories make a divergent tree a tenth or so too long.
-    """
-    if not tree.model.shape_is_free:
-        return 1.0
-    model = replace(tree.model, rates_are_free=False, categories=_FINE_CATEGORIES)
-    optimise_model(finer := Pruning(tree.patterns, model, tree.links), tolerance)
-    better = log_likelihood(finer) > log_likelihood(tree) + _CLEARLY_BETTER
-    return finer.size() / tree.size() if better else 1.0
 
 
 def optimise(tree: Pruning, tolerance: float) -> float:
@@ -64,60 +38,14 @@ def optimise_model(tree: Pruning, tolerance: float) -> None:
     model, size = tree.model, tree.size()
     least = _LEAST_TREE_LENGTH if tree.patterns.variable_only else min(size, tree.shortest)
     ranges = [*model.ranges, (least / size, LONGEST * len(tree.links) / size)]
-    low, high = np.array([[log(end) for end in ends] for ends in ranges]).T
 
-    def at(point: Floats) -> tuple[Substitution, float]:
-        *values, stretch = map(exp, point.tolist())
-        return model.with_values(values), stretch
+    def logs_at(values: list[float]) -> Floats:
+        return _given_seen(tree, tree.pattern_logs(model.with_values(values[:-1]), values[-1]))
 
-    def logs_at(point: Floats) -> Floats:
-        return _given_seen(tree, tree.pattern_logs(*at(point)))
-
-    start = np.clip([*map(log, model.values), 0.0], low, high)
-    each = map_threads if tree.ones.nbytes >= _BYTES_FOR_THREADS else map
-    tree.set_model(
-        *at(_maximise(logs_at, each, tree.patterns.weights, start, low, high, tolerance))
-    )
+    start, each = [*model.values, 1.0], map_threads if tree.is_wide else map
+    *values, stretch = maximise(logs_at, tree.patterns.weights, start, ranges, tolerance, each)
+    tree.set_model(model.with_values(values), stretch)
     allow_for_unseen(tree)
-
-
-def _maximise(
-    logs_at: Callable[[Floats], Floats],
-    each: Callable[..., Iterable[Floats]],
-    weights: Floats,
-    point: Floats,
-    low: Floats,
-    high: Floats,
-    tolerance: float,
-) -> Floats:
-    """The point in a box with the highest weighted sum of logs, by quasi-Newton steps."""
-    logs, unit = logs_at(point), np.eye(len(point))
-    slope = moved = np.zeros(len(point))
-    for _ in range(_MOST_STEPS):
-        slopes = (np.array(list(each(logs_at, point + _PROBE * unit))) - logs) / _PROBE
-        old_slope, slope = slope, (slopes * weights).sum(axis=1)
-        curve = products(slopes * weights, slopes) + _RIDGE * unit
-        # The BFGS update makes that curvature agree with the last step's change of slope.
-        seen, expected = old_slope - slope, (curve * moved).sum(axis=1)
-        if (along := (seen * moved).sum()) > 0:
-            curve += np.outer(seen, seen) / along
-            curve -= np.outer(expected, expected) / (expected * moved).sum()
-        free = np.where(slope > 0, point < high, point > low)
-        step = _solve(np.where(np.outer(free, free), curve, unit), slope * free)
-        step /= max(1.0, np.abs(step).max() / _LONGEST_STEP)
-        for _ in range(_MOST_SHORTENINGS):
-            moved = np.clip(point + step, low, high) - point
-            gain = (((new_logs := logs_at(point + moved)) - logs) * weights).sum()
-            promised = (slope * moved).sum()
-            if gain > promised / 4 or promised < tolerance:
-                break
-            step *= max(0.1, promised / (2 * (promised - gain)))
-        if gain > 0:
-            point, logs = point + moved, new_logs
-        # Steps shrink quickly, so the next would gain a small part of what this one has.
-        if gain < 4 * tolerance:
-            break
-    return point
 
 
 def allow_for_unseen(tree: Pruning) -> None:
@@ -142,13 +70,3 @@ def _given_seen(tree: Pruning, logs: Floats) -> Floats:
 
 def _constant(tree: Pruning, logs: Floats) -> Floats:
     return np.array([exp(value) for value in logs[: tree.patterns.states].tolist()])
-
-
-def _solve(matrix: Floats, vector: Floats) -> Floats:
-    """Gauss-Jordan elimination of a positive definite system, without LAPACK."""
-    rows = np.column_stack([matrix, vector])
-    for k in range(len(rows)):
-        pivot = rows[k] / rows[k, k]
-        rows -= np.outer(rows[:, k], pivot)
-        rows[k] = pivot
-    return rows[:, -1]

@@ -21,6 +21,8 @@ Branch = tuple[int, int]
 #: For each node, the length of the branch to each neighbour. Leaves come first.
 Links = list[dict[int, float]]
 
+#: With smaller partials, threads would mostly wait for the interpreter.
+_BYTES_FOR_THREADS = 2**19
 #: How many partials of leaves, or at the middles of branches, are kept for another use.
 _FEWEST_KEPT, _MOST_KEPT, _BYTES_KEPT = 4, 64, 2**25
 
@@ -80,6 +82,11 @@ class Pruning:
         keep = lru_cache(self._most_kept)
         self._leaf = keep(lambda u: kernels.leaf_partial(codes[u], table))
         self._from_leaf = keep(lambda u, t: kernels.propagate_leaf(spectrum, t, codes[u], allowed))
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether partials are large enough for threads to gain."""
+        return bool(self.ones.nbytes >= _BYTES_FOR_THREADS)
 
     def branches(self) -> list[Branch]:
         """Every branch, depth first from leaf 0, as (nearer node, farther node)."""

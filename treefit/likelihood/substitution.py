@@ -1,4 +1,4 @@
-"""Reversible models of substitution, with equal rates or categories of gamma rates."""
+"""Reversible models of substitution, with equal rates or four categories of gamma rates."""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,6 +10,8 @@ from treefit.distance.elementary import exp, log
 from treefit.distance.rates import LEAST_FREQUENCY, eigensystem, published_rates, symmetric
 from treefit.likelihood.kernels import Spectrum
 from treefit.model.arrays import ROUNDING, Floats
+
+CATEGORIES = 4
 
 #: Below the first shape the four rates hardly change, and above the second they are all but equal.
 SHAPES = (0.1, 100.0)
@@ -37,8 +39,6 @@ class Substitution:
     free_rates: tuple[float, ...]
     gamma_shape: float | None
     shape_is_free: bool
-    rates_are_free: bool = True
-    categories: int = 4
 
     @classmethod
     def first_guess(
@@ -62,17 +62,15 @@ class Substitution:
     @property
     def values(self) -> tuple[float, ...]:
         """The parameters that are estimated by likelihood."""
-        return (
-            self.free_rates * self.rates_are_free + (self.gamma_shape or 1.0,) * self.shape_is_free
-        )
+        return self.free_rates + (self.gamma_shape or 1.0,) * self.shape_is_free
 
     @property
     def ranges(self) -> list[tuple[float, float]]:
-        return [RATES] * len(self.free_rates) * self.rates_are_free + [SHAPES] * self.shape_is_free
+        return [RATES] * len(self.free_rates) + [SHAPES] * self.shape_is_free
 
     def with_values(self, values: list[float]) -> "Substitution":
         shape = values[-1] if self.shape_is_free else self.gamma_shape
-        rates = tuple(values[: len(self.free_rates)]) if self.rates_are_free else self.free_rates
+        rates = tuple(values[: len(self.free_rates)])
         return replace(self, free_rates=rates, gamma_shape=shape)
 
     def near(self, base_rates: tuple[float, ...], gamma_shape: float | None) -> "Substitution":
@@ -100,7 +98,7 @@ class Substitution:
             rates, right, left = _decomposed(symmetric(self.base_rates), self.frequencies)
         else:
             rates, right, left = _protein_system(self.name, self.frequencies)
-        speeds = gamma_rates(self.gamma_shape, self.categories) if self.gamma_shape else (1.0,)
+        speeds = gamma_rates(self.gamma_shape) if self.gamma_shape else (1.0,)
         return Spectrum(np.outer(speeds, rates), right, left)
 
 
@@ -119,16 +117,16 @@ def _decomposed(exchange: Floats, frequencies: tuple[float, ...]) -> tuple[Float
 
 
 @lru_cache(maxsize=64)
-def gamma_rates(shape: float, categories: int) -> tuple[float, ...]:
-    """The mean of each equal share of a gamma distribution of mean 1.
+def gamma_rates(shape: float) -> tuple[float, ...]:
+    """The mean of each quarter of a gamma distribution of mean 1.
 
     Yang 1994, "Maximum likelihood phylogenetic estimation from DNA sequences with variable rates
     over sites: approximate methods".
     """
     log_factorial, means = _log_gamma(shape + 1), [0.0]
-    for k in range(1, categories):
+    for k in range(1, CATEGORIES):
         # The log of the distribution function is concave in ln x, so Newton's method is safe.
-        log_x, goal = log(shape), log(k / categories)
+        log_x, goal = log(shape), log(k / CATEGORIES)
         for _ in range(100):
             x, term, tail, count = exp(log_x), 1.0, 0.0, 0
             while term > tail * ROUNDING:
@@ -140,7 +138,7 @@ def gamma_rates(shape: float, categories: int) -> tuple[float, ...]:
             if abs(step) < 1e-10:
                 break
         means.append(k * tail / (1 + tail))
-    return tuple(np.diff([*means, categories]).tolist())
+    return tuple(np.diff([*means, CATEGORIES]).tolist())
 
 
 def _log_gamma(x: float) -> float:

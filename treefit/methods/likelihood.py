@@ -14,6 +14,7 @@ from treefit.likelihood.branch_test import REPLICATES, sh_alrt
 from treefit.likelihood.collapse import needless
 from treefit.likelihood.patterns import Patterns
 from treefit.likelihood.pruning import Pruning, links_of
+from treefit.likelihood.rescaling import length_factor
 from treefit.likelihood.search import climb
 from treefit.likelihood.substitution import Substitution
 from treefit.methods.bme import balanced_search
@@ -85,10 +86,12 @@ def fit(source: AlignmentDistances, settings: Settings) -> Result:
     if not settings.bootstrap:
         tested = [(u, v) for u, v in tree.branches() if min(u, v) >= tree.taxa and length[v]]
         support[[v for _, v in tested]] = sh_alrt(tree, tested, settings.seed)
-    factor = estimation.length_factor(tree, 10 * _TOLERANCE)
+    factor = 1.0 if source.model == "snps" else length_factor(tree)
     length *= factor * tree.sites / _sites_per_unit(source, patterns)
     found = _with_twins(everyone.names, group, parent, length, support).tidy()
-    details = {"log_likelihood": value, "length_factor": factor, **_described(tree.model)}
+    model = _described(tree.model)
+    details: dict[str, Any] = {"log_likelihood": value, "length_factor": factor}
+    details |= {"likelihood_model": model} if source.model == "snps" else model
     if settings.bootstrap:
         return Result(found.bare(), details)
     return Result(found, {**details, "support": "sh-alrt", "replicates": REPLICATES})
