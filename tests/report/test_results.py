@@ -127,6 +127,13 @@ def test_a_group_sets_its_species_tree_beside_the_concatenated_one():
     assert "the same branches" in text_of(replace(group, concatenated=SIX))
 
 
+def test_a_tree_of_changes_is_called_parsimony():
+    summary = {"method": "robust", "model": "snps", "parsimony_score": 1574}
+    text = text_of(Sample("x", phylogeny=SIX, phylogeny_summary=summary))
+    assert "estimated by maximum parsimony" in text and "substitution model" not in text
+    assert "1,574 changes were placed" in text and "Fitch WM" in text
+
+
 def test_the_chosen_model_heads_its_table():
     rows = [
         {"model": "jc69", "gamma_shape": None, "log_likelihood": -90, "parameters": 9, "bic": 230},

@@ -101,6 +101,16 @@ def _estimate(subject: str, tree: Tree, summary: Summary) -> Iterator[str]:
     score = summary.get("log_likelihood")
     scored = "" if score is None else f"; its log-likelihood was {score:,.2f}"
     yield f"{subject} was estimated{method} in treefit {__version__}{scored}."
+    if (factor := summary.get("length_factor", 1)) != 1:
+        yield (
+            f"Its branch lengths were multiplied by {factor:.3g}, to match a continuous gamma "
+            "distribution, which fitted better than four rate categories."
+        )
+    if "parsimony_score" in summary:
+        yield (
+            f"It was then rearranged under {words.method('parsimony').cited}, and its "
+            f"{summary['parsimony_score']:,} changes were placed on its branches."
+        )
     if tree.support is not None:
         measure, replicates = words.measure(summary), summary.get("replicates")
         named = words.Described(measure.title, measure.citation).cited

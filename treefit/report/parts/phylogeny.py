@@ -45,7 +45,9 @@ def tree_name(sample: Sample) -> str:
 def how(summary: Summary) -> str:
     """The method and its model."""
     method = words.method(summary["method"]).title if "method" in summary else "treefit"
-    if not summary.get("model") or summary["model"] == "snps":
+    if "parsimony_score" in summary:
+        return "maximum parsimony, which seeks the tree with the fewest changes"
+    if not (summary.get("model") and words.model(summary["model"]).citation):
         return method
     return f"{method} under {model_name(summary)}"
 
@@ -84,7 +86,12 @@ def facts(tree: Tree, summary: Summary, unit: str) -> dict[str, str]:
     if "method" in summary:
         method = words.method(summary["method"]).title
         found["Method"] = f"{method[0].upper()}{method[1:]}."
-    if summary.get("model"):
+    if "parsimony_score" in summary:
+        found["Method"] += (
+            f" That tree was then rearranged to need fewer changes, {summary['parsimony_score']:,} "
+            "in all (maximum parsimony). Click a branch in the viewer for its changes."
+        )
+    if summary.get("model") and words.model(summary["model"]).citation:
         shape = summary.get("gamma_shape")
         found["Model"] = model_name(summary) + (f" (shape {shape:.3g})" if shape else "")
     if summary.get("log_likelihood") is not None:
