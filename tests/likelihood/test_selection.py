@@ -78,10 +78,9 @@ def test_a_chosen_model_makes_no_distance_absurd():
     alignment.characters[0, :450] = np.random.default_rng(0).choice(list(b"ACGT"), 450)
     source, plain = alignment_distances(alignment), alignment_distances(alignment, "jc69").matrix()
     named = alignment_distances(alignment, source.model, gamma_shape=source.gamma_shape).matrix()
-    assert (named.values > MOST_CORRECTION * plain.values).any()
-    assert (
-        source.matrix().values == np.minimum(named.values, MOST_CORRECTION * plain.values)
-    ).all()
+    ceiling = np.maximum(MOST_CORRECTION * plain.values, 1)
+    assert (named.values > ceiling).any()
+    assert (source.matrix().values == np.minimum(named.values, ceiling)).all()
 
 
 @pytest.mark.parametrize("shape", [None, 0.6])

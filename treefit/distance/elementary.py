@@ -48,6 +48,29 @@ def expm1(x: float) -> float:
     return y
 
 
+@kernel
+def expm1_each(values: Floats, halvings: Floats, count: int) -> None:
+    """`expm1` of the first `count` values, to the same bits, in loops that are vectorised."""
+    for j in range(count):
+        values[j], halvings[j] = min(max(values[j], -1e3), 1e3), 0.0
+    most, large = -1, 1
+    while large:
+        most, large = most + 1, 0
+        for j in range(count):
+            halved = abs(values[j]) > 0.125
+            values[j] *= 0.5 if halved else 1.0
+            halvings[j] += 1.0 if halved else 0.0
+            large += halved
+    for j in range(count):
+        x, y = values[j], 0.0
+        for order in range(11, 0, -1):
+            y = x * (1 / order) * (1 + y)
+        values[j] = y
+    for done in range(most):
+        for j in range(count):
+            values[j] *= values[j] + 2 if done < halvings[j] else 1.0
+
+
 def log(x: float) -> float:
     """ln x, for one number above 0."""
     values = np.array([x], dtype=np.float64)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treefit.distance.elementary import expm1, log_sums
+from treefit.distance.elementary import expm1_each, log_sums
 from treefit.distance.planes import TILE_COLUMNS, TILE_ROWS, Planes, count_tile, scratch
 from treefit.distance.rates import LEAST_FREQUENCY, eigensystem, symmetric
 from treefit.distance.sites import Sites
@@ -101,7 +101,7 @@ def _gtr_terms(sites: Sites, base_rates: tuple[float, ...]) -> list[tuple[float,
 def fill(planes: Planes, model: Formula, rows: Ints, columns: Ints, out: Floats) -> None:
     """Write the distances to the top left of `out`, tile by tile."""
     tile, counts = scratch(planes, model.terms.shape[1], len(rows), len(columns))
-    present, shared, y, logs, total = np.empty((5, TILE_COLUMNS))
+    present, shared, y, logs, spare, total = np.empty((6, TILE_COLUMNS))
     for left in range(0, len(columns), TILE_COLUMNS):
         across = columns[left : left + TILE_COLUMNS]
         width = len(across)
@@ -122,7 +122,7 @@ def fill(planes: Planes, model: Formula, rows: Ints, columns: Ints, out: Floats)
                         weight = model.terms[term, kind]
                         for j in range(width):
                             y[j] += weight * np.int32(counts[kind, i, j])
-                    _add_term(model, model.terms[term, 0], y, shared, logs, total, width)
+                    _add_term(model, model.terms[term, 0], y, shared, logs, spare, total, width)
                 row, target = down[i], out[top + i, left : left + width]
                 least = model.least_overlap + model.omitted_sites
                 for j in range(width):
@@ -133,7 +133,14 @@ def fill(planes: Planes, model: Formula, rows: Ints, columns: Ints, out: Floats)
 
 @kernel
 def _add_term(
-    model: Formula, c: float, y: Floats, shared: Floats, logs: Floats, total: Floats, width: int
+    model: Formula,
+    c: float,
+    y: Floats,
+    shared: Floats,
+    logs: Floats,
+    spare: Floats,
+    total: Floats,
+    width: int,
 ) -> None:
     """`y` comes as counts, not yet as shares."""
     if model.result != CORRECTED:
@@ -147,7 +154,10 @@ def _add_term(
     log_sums(1.0, logs, width)
     if model.gamma_shape:
         for j in range(width):
-            logs[j] = -model.gamma_shape * expm1(-logs[j] / model.gamma_shape)
+            logs[j] = -logs[j] / model.gamma_shape
+        expm1_each(logs, spare, width)
+        for j in range(width):
+            logs[j] *= -model.gamma_shape
     for j in range(width):
         finite = (y[j] < 1 - ROUNDING) & (total[j] < np.inf) & (logs[j] > -np.inf)
         total[j] = total[j] - c * logs[j] if finite else np.inf

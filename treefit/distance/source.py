@@ -26,8 +26,9 @@ Filler = Callable[[Ints, Ints, Floats], None]
 _SMALL_JOB = 2**24
 
 #: Near saturation, a rich model turns a few differences into any distance at all. One that the
-#: user did not name gives at most this multiple of the JC69 or Poisson distance.
-MOST_CORRECTION = 5
+#: user did not name gives at most this multiple of the JC69 or Poisson distance, or else this
+#: many substitutions per site.
+MOST_CORRECTION, ALWAYS_TRUSTED = 5, 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,10 +159,10 @@ class AlignmentDistances:
 def _fill_tempered(fill: Filler, plain: Filler, rows: Ints, columns: Ints, out: Floats) -> None:
     """Fill with a chosen model's distances, held to `MOST_CORRECTION` times the plain ones."""
     fill(rows, columns, out)
-    ceiling, values = np.empty((len(rows), len(columns))), out[: len(rows), : len(columns)]
-    plain(rows, columns, ceiling)
-    ceiling *= MOST_CORRECTION
-    np.minimum(values, ceiling, out=values)
+    values = out[: len(rows), : len(columns)]
+    if (values > ALWAYS_TRUSTED).any():
+        plain(rows, columns, ceiling := np.empty(values.shape))
+        np.minimum(values, np.maximum(MOST_CORRECTION * ceiling, ALWAYS_TRUSTED), out=values)
 
 
 @kernel
