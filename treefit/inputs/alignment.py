@@ -19,7 +19,7 @@ def prepare(alignment: Alignment, format: str, settings: Settings) -> Dataset:
     alignment = alignment.locus(settings.locus) if settings.locus else alignment
     measuring, model = settings.changed(*MEASURING), (settings.model or "auto").lower()
     if settings.mask:
-        measuring["mask"] = read_mask(settings.mask, alignment.sites)
+        measuring["mask"] = read_mask(settings.mask, alignment.sites, alignment.positions)
     undecided = model == "auto" and not settings.constant_sites
     alignment, quality, measuring["variable_only"] = screen_alignment(
         alignment,

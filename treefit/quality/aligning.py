@@ -62,7 +62,13 @@ def align(
 
     Gaps in the input are dropped. The result does not depend on the order of the sequences.
     """
-    import kalign
+    try:
+        import kalign
+    except ImportError:  # It has no wheel for some platforms, and is not installed on those.
+        raise InputError(
+            "aligning needs Kalign, which is not installed; run `pip install kalign-python`, "
+            "or align the sequences first with a program such as MAFFT"
+        ) from None
 
     width = max(map(len, sequences), default=0)
     padded = Alignment.from_sequences(names, (s.ljust(width, "-") for s in sequences), alphabet)
