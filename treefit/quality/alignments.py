@@ -89,4 +89,4 @@ def _kept_rows(alignment: Alignment, kept: Sequence[bool]) -> Alignment:
 
 def _used_rows(quality: Quality) -> Ints:
     """Those with any call."""
-    return np.flatnonzero([sample.used and sample.called for sample in quality.samples])
+    return np.flatnonzero([sample.used and bool(sample.called) for sample in quality.samples])

@@ -28,7 +28,7 @@ _LEAST_ROWS = 5
 
 #: In each part of a chimera, the sites that favour one parent exceed those that favour the other by
 #: so many standard deviations, and by this factor.
-_CHIMERA_SCORE, _CHIMERA_ODDS = 5, 2.5
+_CHIMERA_SCORE, _CHIMERA_ODDS = 5.5, 2.5
 #: Chimeras are sought among so many of the highest scores.
 _MOST_SUSPECTS = 12
 
@@ -180,9 +180,10 @@ def _blame(packed: _Packed, trio: Ints, anchors: Ints, windows: Ints) -> tuple[i
     inside = np.isin(np.arange(_WINDOWS), windows)
     parts = [_distances(alike[..., part], unlike[..., part])[1] for part in (inside, ~inside)]
     others = np.isfinite(parts).all(axis=(0, 1))
-    change = (parts[0] - parts[1])[:, others]
-    worst = int(change.var(axis=1).argmax()) if others.any() else 0
-    return trio[worst], anchors[_nearest(parts[0])[worst]], anchors[_nearest(parts[1])[worst]]
+    change = (parts[0] - parts[1])[:, others].var(axis=1) if others.any() else np.zeros(len(trio))
+    within, without = (anchors[_nearest(part)] for part in parts)
+    worst = int(np.where(within != without, change, -1).argmax())
+    return trio[worst], within[worst], without[worst]
 
 
 def _long_tips(
