@@ -6,7 +6,8 @@ import numpy as np
 
 from benchmarks.common import chosen, print_table, scaled
 from treefit import date_tree
-from treefit.evaluate.dating import SIGNIFICANCE, evidence
+from treefit.evaluate.dating import evidence
+from treefit.evaluate.dating.clock import SIGNIFICANCE
 from treefit.evaluate.dating.regression import Regression
 from treefit.evaluate.simulation import random_tree
 from treefit.runtime.errors import UnsuitedError

@@ -8,10 +8,12 @@ from benchmarks.dating import sampled_tree
 from tests.evaluate.trees import ladder, root_sides, support_by_split
 from tests.helpers import random_tree
 from treefit import InputError, date_tree, read_tree, write_tree
+from treefit.api.dating import root_by_dates
 from treefit.evaluate.dating import evidence
 from treefit.evaluate.dating.regression import Regression
 from treefit.formats.sheets import read_metadata
 from treefit.model.dates import date_column, read_dates
+from treefit.model.settings import Settings
 
 RATE, SITES = 1e-3, 10_000
 
@@ -77,6 +79,10 @@ def test_the_command_dates_a_tree_in_either_unit(cli, tmp_path):
     np.testing.assert_allclose(dated.node_values["date"].astype(float) - dated.depth, found[-1])
     assert "[" not in (tmp_path / "t.nwk").read_text()
     per_site = replace(tree, length=tree.length / SITES)
+    for sites in SITES, None:
+        rooted = root_by_dates(per_site, sites, Settings(metadata=tmp_path / "m.csv"))
+        assert root_sides(rooted) == root_sides(truth)
+        np.testing.assert_allclose(rooted.path_lengths(), per_site.path_lengths())
     again = date_tree(per_site, dict(zip(tree.names, cells, strict=True)), SITES)
     assert again.rate == pytest.approx(summary["rate"])
     assert again.root_date == pytest.approx(summary["root_date"], abs=0.01)

@@ -123,6 +123,13 @@ def test_the_table_of_mutations(export):
     assert len(lines) == 6 and lines[1].split("\t") == ["Group", "3", "a_1", "'=c", "1", "T", "C"]
 
 
+def test_several_viewers_at_once(export, cli):
+    words = "export", "t.nwk", "--to=auspice", "-o", "a.json", "--to=itol"
+    assert cli(*words).exit_code == 2 and not Path("a.json").exists()
+    assert cli(*words, "-o", "out").exit_code == 0
+    assert len(nodes_of("a.json")) == read_tree("out/tree.nwk").nodes
+
+
 def test_a_folder_loses_only_an_earlier_export(export):
     Path("mine").mkdir()
     Path("mine/tree.nwk").write_text("mine")

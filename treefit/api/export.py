@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from treefit.formats.extensions import require_extension
 from treefit.formats.output import protect_inputs, write_text
@@ -23,46 +23,56 @@ _LIST = "README.txt"
 _LIST_HEADING = "Files written by treefit export:"
 
 
-def export_tree(
-    tree: Any,
-    to: Target,
-    output: str | Path,
-    *,
-    metadata: str | Path | None = None,
-    clusters: str | Path | None = None,
-    dates: str | None = None,
-    color_by: str | None = None,
-    title: str | None = None,
-) -> None:
-    """Write a Tree, a DendroPy tree or a tree's file for a viewer, with the tables' columns.
+def export_tree(tree: Any, to: Target, output: str | Path, **choices: Any) -> None:
+    """Write a Tree, a DendroPy tree or a tree's file for a viewer.
 
-    `auspice` makes a JSON file, `microreact` and `itol` a folder, and `mutations` a table.
-    `dates` and `color_by` name columns.
+    `auspice` makes a JSON file, `microreact` and `itol` a folder, and `mutations` a table. The
+    choices are the tables `metadata` and `clusters`, the columns `dates` and `color_by`, and a
+    `title`.
     """
-    require_choice("to", to, Target)
-    output = Path(output)
-    sources = [
-        Path(path) for path in (tree, metadata, clusters) if isinstance(path, str | PathLike)
-    ]
-    title = title or (Path(tree).stem if isinstance(tree, str | PathLike) else output.stem)
-    tree, columns = as_tree(tree), {}
-    for table in filter(None, (metadata, clusters)):
-        for heading, cells in read_metadata(table, tree.names).items():
-            columns[f"{heading} (clusters)" if heading in columns else heading] = cells
-    content = Content(tree, columns, title, dates, color_by)
-    if to == "microreact":
-        _write_folder(
-            microreact.microreact_files(content), microreact.INSTRUCTIONS, output, sources
-        )
-    elif to == "itol":
-        _write_folder(itol.itol_files(content), itol.INSTRUCTIONS, output, sources)
-    elif to == "auspice":
-        protect_inputs([output], sources)
-        require_extension(output, "JSON file")
-        write_text(auspice_json(content), output)
-    else:
-        protect_inputs([output], sources)
-        write_table(mutations.mutation_rows(content), output, mutations.COLUMNS)
+    Export.of(tree, **choices).write(to, Path(output))
+
+
+class Export(NamedTuple):
+    """A tree and its tables, read once for any number of viewers."""
+
+    content: Content
+    sources: list[Path]
+
+    @classmethod
+    def of(
+        cls,
+        tree: Any,
+        *,
+        metadata: str | Path | None = None,
+        clusters: str | Path | None = None,
+        dates: str | None = None,
+        color_by: str | None = None,
+        title: str | None = None,
+    ) -> "Export":
+        sources = [Path(x) for x in (tree, metadata, clusters) if isinstance(x, str | PathLike)]
+        title = title or (Path(tree).stem if isinstance(tree, str | PathLike) else "tree")
+        tree, columns = as_tree(tree), {}
+        for table in filter(None, (metadata, clusters)):
+            for heading, cells in read_metadata(table, tree.names).items():
+                columns[f"{heading} (clusters)" if heading in columns else heading] = cells
+        return cls(Content(tree, columns, title, dates, color_by), sources)
+
+    def write(self, to: Target, output: Path) -> None:
+        require_choice("to", to, Target)
+        content, sources = self
+        if to == "microreact":
+            files = microreact.microreact_files(content)
+            _write_folder(files, microreact.INSTRUCTIONS, output, sources)
+        elif to == "itol":
+            _write_folder(itol.itol_files(content), itol.INSTRUCTIONS, output, sources)
+        elif to == "auspice":
+            protect_inputs([output], sources)
+            require_extension(output, "JSON file")
+            write_text(auspice_json(content), output)
+        else:
+            protect_inputs([output], sources)
+            write_table(mutations.mutation_rows(content), output, mutations.COLUMNS)
 
 
 def _write_folder(files: Mapping[str, str], use: str, folder: Path, sources: list[Path]) -> None:

@@ -9,7 +9,13 @@ from treefit.cli.options import PATH, file_option, takes
 
 @click.command("consensus")
 @click.argument("trees", nargs=-1, required=True, type=PATH, metavar="TREES...")
-@file_option("-o", "--output", required=True, help="The tree, as Newick or NEXUS.")
+@file_option(
+    "-o",
+    "--output",
+    required=True,
+    multiple=True,
+    help="The tree, as Newick or NEXUS. Repeat it for both.",
+)
 @file_option("--summary", help="Write the method, its notes and any bound here, as JSON.")
 @takes("consensus", "rescale", "shape", "work", "rooting", "writing")
 def command(**arguments: Any) -> None:

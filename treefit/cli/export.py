@@ -13,13 +13,15 @@ from treefit.cli.options import PATH, file_option, takes
     "--to",
     type=click.Choice(["auspice", "microreact", "itol", "mutations"]),
     required=True,
-    help="The viewer, or a table of the tree's mutations.",
+    multiple=True,
+    help="The viewer, or a table of the tree's mutations. Repeat it, with an -o for each.",
 )
 @click.option(
     "-o",
     "--output",
     type=PATH,
     required=True,
+    multiple=True,
     help="A .json file for auspice, a folder for microreact and itol, or a table.",
 )
 @file_option("--clusters", help="A table from `treefit cluster`, whose columns are added.")

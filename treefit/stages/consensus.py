@@ -6,6 +6,7 @@ from pathlib import Path
 
 from treefit.api.consensus import consensus_tree, read_labelled_trees
 from treefit.api.finishing import rooting_of
+from treefit.formats.extensions import require_extension
 from treefit.formats.output import write_json
 from treefit.model.settings import Settings
 from treefit.stages.files import protect
@@ -15,15 +16,19 @@ log = logging.getLogger(__name__)
 
 
 def consensus(
-    settings: Settings, trees: Sequence[Path], output: Path, summary: Path | None = None
+    settings: Settings, trees: Sequence[Path], output: Sequence[Path], summary: Path | None = None
 ) -> None:
-    protect([output, summary], settings, *trees)
+    protect([*output, summary], settings, *trees)
+    require_extension(summary, "JSON file")
+    for path in output:
+        require_extension(path, "tree")
     inputs, labels = read_labelled_trees(trees)
     choices = settings.changed("rescale", "shape", "work", "threads")
     found = consensus_tree(inputs, settings.consensus, labels=labels, **choices)
     rooting = rooting_of(settings, found.tree if settings.midpoint else None)
     tree = rooting.apply(found.tree)
-    put_tree(tree, output, settings)
+    for path in output:
+        put_tree(tree, path, settings)
     if summary:
         root = {"outgroup": rooting.outgroup, "midpoint": rooting.midpoint, "rooted": tree.rooted}
         write_json(found.summary() | root, summary)

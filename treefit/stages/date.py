@@ -10,7 +10,7 @@ from treefit.formats.extensions import require_extension
 from treefit.formats.output import write_json, write_text
 from treefit.model.settings import Settings
 from treefit.runtime.errors import InputError, UnsuitedError
-from treefit.stages.files import protect
+from treefit.stages.files import protect, read_json
 from treefit.stages.trees import put_tree
 
 log = logging.getLogger(__name__)
@@ -21,21 +21,24 @@ def date(
     tree: Path,
     output: Sequence[Path],
     summary: Path | None = None,
+    phylogeny_summary: Path | None = None,
     or_skip: bool = False,
 ) -> None:
-    """With `or_skip`, dates without signal leave empty trees and a summary that says why."""
-    if not (settings.metadata and settings.sites):
-        raise InputError(
-            "give the table of dates with --metadata, and the length of the alignment or genome "
-            "with --sites"
-        )
-    protect([*output, summary], settings, tree)
+    """With `or_skip`, an undatable tree leaves empty outputs and a summary that says why."""
+    if not settings.metadata:
+        raise InputError("give the table of dates with --metadata")
+    protect([*output, summary], settings, tree, phylogeny_summary)
     require_extension(summary, "JSON file")
     for path in output:
         require_extension(path, "tree")
     choices = settings.changed("dates", "clock_rate", "keep_root", "lengths", "rooting", "seed")
+    facts = read_json(phylogeny_summary) if phylogeny_summary else {}
+    if facts.get("parsimony_score") is not None:
+        choices.setdefault("lengths", "changes")
     try:
-        found = date_tree(tree, settings.metadata, settings.sites, **choices)
+        if not (sites := settings.sites or facts.get("sites")):
+            raise UnsuitedError("give the length of the alignment or genome with --sites")
+        found = date_tree(tree, settings.metadata, sites, **choices)
     except UnsuitedError as error:
         if not or_skip:
             raise

@@ -1,22 +1,28 @@
 """Trees for other viewers."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from treefit.api.export import Target, export_tree
+from treefit.api.export import Export, Target
 from treefit.model.settings import Settings
+from treefit.runtime.errors import InputError
 from treefit.stages.trees import is_empty
 
 
 def export(
     settings: Settings,
     tree: Path,
-    to: Target,
-    output: Path,
+    to: Sequence[Target],
+    output: Sequence[Path],
     clusters: Path | None = None,
     dated: Path | None = None,
     title: str | None = None,
 ) -> None:
     """`dated` takes the tree's place, unless dating was skipped."""
+    if len(to) != len(output) or len(set(output)) < len(output):
+        raise InputError("give each --to an -o of its own, in the same order")
     tree = dated if dated and not is_empty(dated) else tree
     choices = settings.changed("metadata", "dates", "color_by")
-    export_tree(tree, to, output, clusters=clusters, title=title, **choices)
+    opened = Export.of(tree, clusters=clusters, title=title, **choices)
+    for target, path in zip(to, output, strict=True):
+        opened.write(target, path)

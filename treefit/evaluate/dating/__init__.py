@@ -5,22 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from treefit.evaluate.dating.evidence import intervals, outliers, signal
+from treefit.evaluate.dating.clock import Clock
+from treefit.evaluate.dating.evidence import intervals
 from treefit.evaluate.dating.nodes import DIGITS, node_dates, require_datable
-from treefit.evaluate.dating.regression import Regression
 from treefit.evaluate.rooting import Rooting
-from treefit.model.arrays import Floats
+from treefit.model.arrays import Bools, Floats
 from treefit.model.dates import DATE, DIVERGENCE, Dates
 from treefit.model.names import listing
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
-from treefit.runtime.errors import InputError, UnsuitedError
 
-FEWEST_DATES = 3
-#: The dates carry no signal if a larger share of shuffles fit as well.
-SIGNIFICANCE = 0.05
-#: No tree that can be dated is this many substitutions per site deep, so its lengths are counts.
-_DEEPEST_PER_SITE = 3
+#: Counts are never saturated, so TreeTime is told of this many sites for each change on a branch.
+_SITES_PER_CHANGE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,31 +70,22 @@ def dated_tree(tree: Tree, dates: Dates, sites: int, settings: Settings) -> Dati
 
     A tree whose dates fit no better than shuffled ones is refused, unless `clock_rate` is set.
     """
-    given, by_name = dates.middle, dict(zip(tree.names, zip(*dates, strict=True), strict=True))
-    _require_dates(tree, given, settings)
-    tree = Rooting(settings.outgroup).apply(replace(tree, length=np.maximum(tree.length, 0)))
-    counted = settings.lengths == "changes" if settings.lengths else _is_counted(tree)
-    changes_per_unit = 1 if counted else sites
-    tree = replace(tree, length=tree.length * changes_per_unit)
-    keep_root = settings.keep_root or bool(settings.outgroup)
-    regression = Regression(keep_root, settings.clock_rate and settings.clock_rate * sites)
-    strays = outliers(regression, tree, given)
-    used, rng = np.where(strays, np.nan, given), np.random.default_rng(settings.seed)
-    line = regression.fit(tree, used)
-    p_value = None if settings.clock_rate else signal(regression, tree, used, line, rng)
-    if p_value and (p_value > SIGNIFICANCE or line.rate <= 0):
-        raise UnsuitedError(
-            "the dates carry no signal: later samples are not clearly farther from the root "
-            f"(r = {line.correlation:.2f}), and {p_value:.0%} of shuffles of the dates fit as "
-            "well; add samples from other times, or give a known rate with --clock-rate"
-        )
-    rates, errors = intervals(regression, tree, used, line, rng)
-    stray_names, undated = (_named(tree, marked) for marked in (strays, np.isnan(given)))
-    tree = Rooting(ladderize=settings.ladderize is not False).apply(regression.rooted(tree, line))
+    require_datable(tree)
+    by_name = dict(zip(tree.names, zip(*dates, strict=True), strict=True))
+    tree = Rooting(settings.outgroup).apply(tree)
+    clock = Clock.of(tree, dates.middle, sites, settings)
+    line, changes_per_unit = clock.line, clock.changes_per_unit
+    rng = np.random.default_rng(settings.seed)
+    rates, errors = intervals(clock.regression, clock.tree, clock.dates, line, rng)
+    stray_names, undated = _named(tree, clock.outliers), _named(tree, np.isnan(dates.middle))
+    tree = clock.regression.rooted(clock.tree, line)
+    tree = Rooting(ladderize=settings.ladderize is not False).apply(tree)
     require_datable(tree)
     dates = Dates(*np.array([by_name[name] for name in tree.names]).T)
     kept = Dates(*np.where(np.isin(tree.names, stray_names), np.nan, dates))
-    found = node_dates(replace(tree, length=tree.length / sites), kept, line.rate / sites, sites)
+    counted = changes_per_unit == 1
+    told = max(sites, int(_SITES_PER_CHANGE * tree.length.max())) if counted else sites
+    found = node_dates(replace(tree, length=tree.length / told), kept, line.rate / told, told)
     timed = replace(tree, length=np.r_[(found - found[tree.parent])[:-1], 0].round(DIGITS))
     values = {DATE: found, DIVERGENCE: tree.depth / changes_per_unit}
     earliest = float(found[-1] + min(errors[0], 0))
@@ -114,7 +101,7 @@ def dated_tree(tree: Tree, dates: Dates, sites: int, settings: Settings) -> Dati
         line.rate / changes_per_unit,
         line.intercept / changes_per_unit,
         "changes" if counted else "substitutions per site",
-        p_value,
+        clock.p_value,
         stray_names,
         undated,
         dates.middle,
@@ -122,27 +109,7 @@ def dated_tree(tree: Tree, dates: Dates, sites: int, settings: Settings) -> Dati
     )
 
 
-def _require_dates(tree: Tree, dates: Floats, settings: Settings) -> None:
-    if not np.isfinite(tree.length).all():
-        raise InputError("the tree has no branch lengths, so it cannot be dated")
-    if (count := np.isfinite(dates).sum()) < FEWEST_DATES:
-        raise UnsuitedError(f"{count} of the taxa have a date, and dating needs {FEWEST_DATES}")
-    if np.nanmin(dates) == np.nanmax(dates) and not settings.clock_rate:
-        raise UnsuitedError(
-            "the dates carry no signal, because all are the same; give a known rate with "
-            "--clock-rate"
-        )
-    require_datable(tree)
-
-
-def _is_counted(tree: Tree) -> bool:
-    """Whether lengths are numbers of changes: whole, but for a root's two, or else large."""
-    inner = tree.length[tree.parent != tree.nodes - 1]
-    whole = inner.any() and (inner == inner.round()).all()
-    return bool(whole or tree.depth.max() > _DEEPEST_PER_SITE)
-
-
-def _named(tree: Tree, marked: Any) -> tuple[str, ...]:
+def _named(tree: Tree, marked: Bools) -> tuple[str, ...]:
     return tuple(sorted(tree.names[leaf] for leaf in np.flatnonzero(marked)))
 
 

@@ -6,7 +6,7 @@ Lengths are numbers of changes here.
 import numpy as np
 
 from treefit.evaluate.dating.regression import Line, Regression, sums_under
-from treefit.model.arrays import Bools, Floats
+from treefit.model.arrays import ROUNDING, Bools, Floats
 from treefit.model.tree import Tree
 
 #: An outlier is this many interquartile ranges off the line, as in TreeTime's clock filter.
@@ -20,6 +20,8 @@ _FENCE_RANGES = 3
 DRAWS = 999
 #: The ends of a 95% interval.
 _ENDS = 0.025, 0.975
+#: A column of dates or of 0s and 1s that has less than this norm left repeats the others.
+_NOTHING_NEW = 1e-6
 
 
 def outliers(regression: Regression, tree: Tree, dates: Floats) -> Bools:
@@ -66,17 +68,26 @@ def intervals(
 ) -> tuple[Floats, Floats]:
     """95% intervals for the rate, and for the error in the date at which the line reaches 0.
 
-    Each branch's changes are redrawn, so leaves that share a branch share its error. Counts vary
-    as Poisson's do, or more, by the factor by which the misfit exceeds what Poisson's would leave.
+    Each branch's changes are redrawn, so leaves that share a branch share its error. A count is
+    Poisson's, and if the misfit is more than that explains, the branch's rate varies too.
     """
     dated = np.isfinite(dates)
-    t = np.where(dated, dates - dates[dated].mean(), 0)
-    under = sums_under(tree, 1.0 * dated)
-    left = under - under * under / dated.sum()
-    if regression.rate is None:
-        left -= sums_under(tree, t) ** 2 / (t * t).sum()
-    dispersion = max(1.0, line.misfit / max((tree.length * left).sum(), 1))
-    draws = (dispersion * rng.poisson(tree.length / dispersion) for _ in range(DRAWS))
+    order, start, stop, _ = tree.layout
+    side = np.isin(np.arange(tree.taxa), order[start[line.node] : stop[line.node]])
+    fitted = [dated, *[side] * (not regression.keep_root), *[dates] * (not regression.rate)]
+    # What one more change on each branch adds to the misfit, less what the fit takes up.
+    left, basis = sums_under(tree, 1.0 * dated), list[Floats]()
+    for values in fitted:
+        values = np.where(dated, values, 0.0)
+        for unit in basis:
+            values -= unit * (unit * values).sum()
+        if (norm := np.sqrt((values * values).sum())) > _NOTHING_NEW:
+            basis.append(values / norm)
+            left -= sums_under(tree, basis[-1]) ** 2
+    excess = line.misfit - (tree.length * left).sum()
+    variance = max(excess / max((tree.length**2 * left).sum(), 1), ROUNDING)
+    factors = (rng.gamma(1 / variance, variance, tree.nodes) for _ in range(DRAWS))
+    draws = (rng.poisson(tree.length * factor).astype(np.float64) for factor in factors)
     rates, intercepts = np.array([regression.fit(tree, dates, x)[2:4] for x in draws]).T
     origins = np.where(rates > 0, -intercepts / np.where(rates > 0, rates, 1), -np.inf)
     errors = np.quantile(origins + line.intercept / line.rate, _ENDS, method="nearest")

@@ -11,9 +11,9 @@ from treefit.model import traversal
 from treefit.model.arrays import Floats
 from treefit.model.dates import Dates
 from treefit.model.tree import Tree
-from treefit.runtime.errors import InputError
+from treefit.runtime.errors import UnsuitedError
 
-#: TreeTime takes some milliseconds and hundreds of kilobytes a leaf, and recurses over the tree.
+#: TreeTime takes about 35 ms a leaf, and recurses over the tree.
 MOST_TAXA = 20_000
 MOST_LEVELS = 2_000
 #: A date that spans less than this many years, two days, is a point.
@@ -26,7 +26,7 @@ def require_datable(tree: Tree) -> None:
     """Refuse a tree that is too large or too deep for TreeTime."""
     levels = int(traversal.depths(tree.parent, np.ones(tree.nodes)).max())
     if tree.taxa > MOST_TAXA or levels > MOST_LEVELS:
-        raise InputError(
+        raise UnsuitedError(
             f"the tree has {tree.taxa:,} taxa and is {levels:,} branches deep, but at most "
             f"{MOST_TAXA:,} and {MOST_LEVELS:,} can be dated; date a subsample or a clade"
         )
