@@ -74,8 +74,9 @@ def fit(source: AlignmentDistances, settings: Settings) -> Result:
     patterns, group = everyone.without_twins()
     start = _distance_tree(source.selection, patterns.names)
     tree = _pruning(patterns, _model(source, everyone), start)
-    estimation.optimise_model(tree, 100 * _TOLERANCE)
-    tree.optimise_lengths(_TOLERANCE, 1)
+    if patterns.variable_only:
+        estimation.optimise_model(tree, 1.0)
+    tree.optimise_lengths(1.0, 2)
     climb(tree, _PLACES[settings.effort])
     tree.optimise_lengths(_TOLERANCE, 2)
     tree = _collapsed(tree)
