@@ -18,7 +18,7 @@ from treefit.runtime.jit import kernel
 #: Lengths in substitutions per site are at most this.
 LONGEST = 20.0
 #: In changes over all sites: the length that stands for 0, the least other, and the least start.
-NO_CHANGE, _FEWEST_CHANGES, _FIRST_CHANGES = 1e-6, 0.01, 0.2
+NO_CHANGE, _FEWEST_CHANGES, FIRST_CHANGES = 1e-6, 0.01, 0.2
 
 _SMALL_BITS = 128
 _SMALL = 2.0**-_SMALL_BITS
@@ -257,7 +257,7 @@ def best_length(
     values, scales = np.empty(len(weights)), np.empty(len(weights))
     terms = _terms(model, near[0], near[1], far[0], far[1], scales)
     shortest, low, high = NO_CHANGE / sites, 0.0, np.inf
-    length = min(max(start, _FIRST_CHANGES / sites), LONGEST)
+    length = min(max(start, FIRST_CHANGES / sites), LONGEST)
     for step in range(_MOST_STEPS + 1):
         slope, curve = _slopes(model.rates, terms, weights, length, values)
         if length == shortest or step == _MOST_STEPS:

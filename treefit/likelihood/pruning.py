@@ -12,7 +12,7 @@ import numpy as np
 from treefit.likelihood import kernels
 from treefit.likelihood.patterns import Patterns, allowed_states
 from treefit.likelihood.substitution import Substitution
-from treefit.model.arrays import Floats
+from treefit.model.arrays import Floats, Ints
 from treefit.model.tree import Tree
 
 #: Two partials, whose product is the likelihood of everything on one side of a branch.
@@ -21,6 +21,8 @@ Branch = tuple[int, int]
 #: For each node, the length of the branch to each neighbour. Leaves come first.
 Links = list[dict[int, float]]
 
+#: A branch is settled once it gains less than the tolerance over this.
+_SETTLED = 10
 #: With smaller partials, threads would mostly wait for the interpreter.
 _BYTES_FOR_THREADS = 2**19
 #: How many partials of leaves, or at the middles of branches, are kept for another use.
@@ -63,6 +65,12 @@ class Pruning:
         self._halves: dict[int, tuple[Floats, Floats]] = {}
         self.set_weights(patterns.weights)
         self.set_model(model)
+
+    @classmethod
+    def starting(cls, patterns: Patterns, model: Substitution, start: Tree) -> "Pruning":
+        """From a tree whose branches may be too short, or have no lengths."""
+        least = kernels.FIRST_CHANGES / max(1.0, float(patterns.weights.sum()))
+        return cls(patterns, model, links_of(start, least))
 
     def set_weights(self, weights: Floats) -> None:
         self.weights, self.sites = weights, max(1.0, float(weights.sum()))
@@ -195,13 +203,20 @@ class Pruning:
         return value
 
     def optimise_lengths(self, tolerance: float, most_passes: int) -> float:
-        """Optimise each branch in turn, until a pass gains less than the tolerance."""
-        value = self.evaluate()[0]
+        """Optimise each branch in turn, until a pass gains less than the tolerance.
+
+        After the first pass, only the branches beside one that gained are visited.
+        """
+        value, branches = self.evaluate()[0], self.branches()
+        unsettled, least = set(range(len(self.links))), tolerance / _SETTLED
         for _ in range(most_passes):
-            before = value
-            for u, v in self.branches():
-                value = self.optimise_branch(u, v)
-            if value - before < tolerance:
+            start, nodes, unsettled = value, unsettled, set()
+            for u, v in branches:
+                if u in nodes or v in nodes or u in unsettled or v in unsettled:
+                    before, value = value, self.optimise_branch(u, v)
+                    if value - before > least:
+                        unsettled |= {u, v}
+            if value - start < tolerance:
                 break
         return value
 
@@ -210,7 +225,7 @@ class Pruning:
         parent, length = self.parents()
         return Tree.from_parents(self.patterns.names, parent, length)
 
-    def parents(self) -> tuple[np.ndarray, Floats]:
+    def parents(self) -> tuple[Ints, Floats]:
         """The same as arrays over this tree's own nodes."""
         parent, length = np.full(len(self.links) + 1, -1), np.zeros(len(self.links) + 1)
         (_, top), *rest = self.branches()

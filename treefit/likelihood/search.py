@@ -5,23 +5,33 @@ from collections.abc import Iterable
 from treefit.likelihood.estimation import optimise_model
 from treefit.likelihood.moves import interchange, regraft
 from treefit.likelihood.pruning import Pruning
+from treefit.runtime.progress import Progress
 from treefit.runtime.stopping import stop_requested
 
 _MOST_ROUNDS, _MOST_SWEEPS = 10, 20
 #: After a move, branches this many steps from it are tried again.
 _REACH = 2
+#: Tolerances in log likelihood.
+_ROUGH, _FINE = 1.0, 0.05
 
 
 def climb(tree: Pruning, most_places: int) -> None:
     """Move until no move gains. A subtree is tried at up to `most_places` branches."""
+    if tree.patterns.variable_only:
+        optimise_model(tree, _ROUGH)
+    tree.optimise_lengths(_ROUGH, 2)
     unsettled = set(range(len(tree.links)))
-    for round_ in range(_MOST_ROUNDS):
-        unsettled |= _interchanges(tree, unsettled)
-        if round_ == 0:
-            optimise_model(tree, 1.0)
-        unsettled = _regrafts(tree, unsettled, most_places)
-        if not unsettled:
-            break
+    with Progress("likelihood search", 2 * len(tree.links)) as progress:
+        for round_ in range(_MOST_ROUNDS):
+            unsettled |= _interchanges(tree, unsettled)
+            if round_ == 0:
+                progress.advance(len(tree.links))
+                optimise_model(tree, _ROUGH)
+            before, unsettled = len(unsettled), _regrafts(tree, unsettled, most_places)
+            progress.advance(max(0, before - len(unsettled)))
+            if not unsettled:
+                break
+    tree.optimise_lengths(_FINE, 2)
 
 
 def _interchanges(tree: Pruning, nodes: set[int]) -> set[int]:

@@ -11,7 +11,7 @@ from treefit.distance.elementary import log
 from treefit.distance.sites import Sites
 from treefit.likelihood.estimation import log_likelihood, optimise_model
 from treefit.likelihood.patterns import Patterns
-from treefit.likelihood.pruning import Pruning, links_of
+from treefit.likelihood.pruning import Pruning
 from treefit.likelihood.substitution import Substitution
 from treefit.model.alignment import Alignment
 from treefit.model.arrays import Ints
@@ -95,7 +95,7 @@ def compare(
     for shape, free in kinds:
         models = [Substitution.first_guess(n, patterns.frequencies, shape, free) for n in names]
         richest = max(models, key=lambda model: model.parameters)
-        tree = Pruning(patterns, richest, links_of(start, 0.1 / sites))
+        tree = Pruning.starting(patterns, richest, start)
         optimise_model(tree, 30 * _TOLERANCE)
         tree.optimise_lengths(_TOLERANCE, 2)
         fitted, links = tree.model, tree.links

@@ -15,6 +15,7 @@ from treefit.likelihood.collapse import needless
 from treefit.likelihood.patterns import Patterns
 from treefit.likelihood.pruning import Pruning, links_of
 from treefit.likelihood.rescaling import length_factor
+from treefit.likelihood.scoring import scores
 from treefit.likelihood.search import climb
 from treefit.likelihood.substitution import Substitution
 from treefit.methods.bme import balanced_search
@@ -25,6 +26,7 @@ from treefit.model.arrays import Floats, Ints
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
 from treefit.runtime.errors import UnsuitedError
+from treefit.runtime.threads import map_threads
 
 #: Trees are scored while all their partials together come to no more than this many bytes.
 _MOST_BYTES_SCORED = 8e9
@@ -72,14 +74,16 @@ def fit(source: AlignmentDistances, settings: Settings) -> Result:
         raise UnsuitedError(f"likelihood {reason}; use --method robust")
     everyone = _patterns(source)
     patterns, group = everyone.without_twins()
-    start = _distance_tree(source.selection, patterns.names)
-    tree = _pruning(patterns, _model(source, everyone), start)
-    if patterns.variable_only:
-        estimation.optimise_model(tree, 1.0)
-    tree.optimise_lengths(1.0, 2)
-    climb(tree, _PLACES[settings.effort])
-    tree.optimise_lengths(_TOLERANCE, 2)
-    tree = _collapsed(tree)
+    guess = _model(source, everyone)
+
+    def searched(start: Tree) -> Pruning:
+        tree = Pruning.starting(patterns, guess, start)
+        climb(tree, _PLACES[settings.effort])
+        return _collapsed(tree)
+
+    starts = _starts(source, patterns.names, several=settings.effort == "thorough")
+    each = map_threads if memory(source) * len(starts) <= MOST_PARTIAL_BYTES else map
+    tree = max(list(each(searched, starts)), key=estimation.log_likelihood)
     value = estimation.optimise(tree, _TOLERANCE)
     parent, length = tree.parents()
     length[length * tree.sites < _NO_CHANGE] = 0
@@ -108,19 +112,8 @@ def log_likelihoods(source: AlignmentDistances | None, trees: Sequence[Tree]) ->
     patterns = _patterns(source)
     model, most = _model(source, patterns), _MOST_BYTES_SCORED / max(1.0, memory(source))
     scale = _sites_per_unit(source, patterns) / max(1.0, float(patterns.weights.sum()))
-    values: dict[bytes, float] = {}
-    keys = []
-    for given in trees:
-        start = replace(given.bare(), rooted=False).restricted(patterns.names).tidy()
-        keys.append(key := start.parent.tobytes())
-        if key not in values and len(values) < most:
-            tree = _pruning(patterns, model, replace(start, length=start.length * scale))
-            if not values or patterns.variable_only:
-                estimation.optimise(tree, _TOLERANCE)
-            tree.optimise_lengths(_TOLERANCE, 10)
-            model = model if values else tree.model
-            values[key] = estimation.log_likelihood(tree)
-    return [values.get(key) for key in keys]
+    per_site = (replace(tree, length=tree.length * scale) for tree in trees)
+    return list(scores(patterns, model, per_site, most))
 
 
 def collapsed(tree: Tree, source: AlignmentDistances) -> Tree:
@@ -138,7 +131,7 @@ def compare_models(
     if len(patterns.names) < 2:
         patterns = replace(patterns, names=("", " "), codes=patterns.codes[[0, 0]])
     rows = np.arange(len(patterns.names)) % sample.alignment.taxa
-    start = neighbour_joining(_plain_distances(sample, rows), patterns.names)
+    start = neighbour_joining(_finite(_plain(sample), rows), patterns.names)
     names = [name] if name else selection.CANDIDATES[patterns.alphabet]
     return selection.compare(patterns, start, names, gamma_shape)
 
@@ -172,23 +165,29 @@ def _sites_per_unit(source: AlignmentDistances, patterns: Patterns) -> float:
     return 1.0 if source.model == "snps" else max(1.0, float(patterns.weights.sum()))
 
 
-def _plain_distances(sites: Sites, rows: Ints) -> Floats:
-    """JC69 or Poisson distances, for a start. An undefined pair gets the longest."""
-    name = "jc69" if sites.alignment.alphabet == "dna" else "poisson"
-    values = AlignmentDistances(sites, name, None, 1).block(rows, rows)
+def _plain(sites: Sites) -> AlignmentDistances:
+    return AlignmentDistances(
+        sites, "jc69" if sites.alignment.alphabet == "dna" else "poisson", None, 1
+    )
+
+
+def _finite(source: AlignmentDistances, rows: Ints) -> Floats:
+    """Distances for a start. An undefined pair gets the longest."""
+    values = source.block(rows, rows)
     defined = np.isfinite(values)
     values[~defined] = values.max(where=defined, initial=0) or 1.0
     return values
 
 
-def _distance_tree(sites: Sites, names: tuple[str, ...]) -> Tree:
-    row = {name: index for index, name in enumerate(sites.alignment.names)}
-    distances = _plain_distances(sites, np.array([row[name] for name in names]))
-    return balanced_search(distances, neighbour_joining(distances, names))
-
-
-def _pruning(patterns: Patterns, model: Substitution, start: Tree) -> Pruning:
-    return Pruning(patterns, model, links_of(start, 0.1 / max(1.0, patterns.weights.sum())))
+def _starts(source: AlignmentDistances, names: tuple[str, ...], several: bool) -> list[Tree]:
+    """The balanced minimum evolution tree of plain distances, and perhaps three others."""
+    row = {name: index for index, name in enumerate(source.names)}
+    rows, trees = np.array([row[name] for name in names]), []
+    sources = [_plain(source.selection), source] if several else [_plain(source.selection)]
+    for each in sources[: 1 if source.model == "snps" else 2]:
+        joined = neighbour_joining(distances := _finite(each, rows), names)
+        trees += [balanced_search(distances, joined), joined]
+    return trees if several else trees[:1]
 
 
 def _collapsed(tree: Pruning) -> Pruning:

@@ -1,0 +1,48 @@
+"""The likelihoods of given topologies."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from treefit.likelihood import estimation
+from treefit.likelihood.patterns import Patterns
+from treefit.likelihood.pruning import Pruning
+from treefit.likelihood.substitution import Substitution
+from treefit.model.tree import Tree
+
+_TOLERANCE, _MOST_PASSES = 0.1, 10
+
+
+def scores(
+    patterns: Patterns, model: Substitution, trees: Iterable[Tree], most: float
+) -> Iterator[float | None]:
+    """Each tree's log likelihood at its best lengths, and None past the `most` distinct ones.
+
+    The model's parameters are estimated on the first. A split starts from the length that it had
+    in an earlier tree, and otherwise from its own, which is in substitutions per site.
+    """
+    values: dict[frozenset[int], float] = {}
+    lengths: dict[int, float] = {}
+    for given in trees:
+        start = replace(given.bare(), rooted=False).restricted(patterns.names).tidy()
+        topology = frozenset(keys := _clades(start))
+        if topology not in values and len(values) < most:
+            known = [lengths.get(*pair) for pair in zip(keys, start.length.tolist(), strict=True)]
+            tree = Pruning.starting(patterns, model, replace(start, length=np.array(known)))
+            if not values or patterns.variable_only:
+                estimation.optimise(tree, _TOLERANCE)
+            model = model if values else tree.model
+            value = tree.optimise_lengths(_TOLERANCE, _MOST_PASSES)
+            values[topology] = estimation.log_likelihood(tree) if patterns.variable_only else value
+            found = tree.tree()
+            lengths = dict(zip(_clades(found), found.length.tolist(), strict=True)) | lengths
+        yield values.get(topology)
+
+
+def _clades(tree: Tree) -> list[int]:
+    """For each node, a bit for each leaf under it."""
+    clades = [1 << leaf for leaf in range(tree.taxa)] + [0] * (tree.nodes - tree.taxa)
+    for node, above in enumerate(tree.parent[:-1].tolist()):
+        clades[above] |= clades[node]
+    return clades
