@@ -62,7 +62,7 @@ def test_evidence_that_is_altered_anywhere_fails(cli, shape, norm):
             part = proof.parts[0]._replace(evidence=evidence._replace(**{name: altered}))
             replace(proof, parts=(part,)).write("altered.json")
             refusal(cli, "altered.json", "d.tsv")
-    replace(proof, parts=(proof.parts[0]._replace(taxa=np.roll(taxa, 1)),)).write("altered.json")
+    replace(proof, parts=(proof.parts[0]._replace(taxa=(taxa + 1) % 9),)).write("altered.json")
     refusal(cli, "altered.json", "d.tsv")
     # Parts that overlap share their pairs' weights, so a copy adds nothing.
     replace(proof, parts=proof.parts * 2, lower_bound=proof.lower_bound * 1.001).write("twice.json")

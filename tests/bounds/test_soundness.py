@@ -13,6 +13,7 @@ from tests.helpers import (
     noisy_distances,
     optimum,
     random_tree,
+    rough_distances,
     symmetric,
 )
 from treefit.bounds import bounding, penalty_solver
@@ -21,6 +22,7 @@ from treefit.bounds.bounding import lower_bound
 from treefit.bounds.checker import proven_bound, proves
 from treefit.bounds.checker.care import Units
 from treefit.bounds.evidence import Chain, Levels, Penalty, Rows
+from treefit.bounds.quintet_rows import inequalities
 from treefit.bounds.row_solver import row_duals
 from treefit.methods import best
 from treefit.model.settings import Settings
@@ -50,7 +52,7 @@ def check_against_enumeration(problem):
     assert problem.error(tree) <= least * (1 + 1e-6) + 1e-9 * problem.magnitude()
     if (problem.shape, problem.norm) == ("tree", 2):  # Here the rows are seldom the larger.
         scaled = in_units(problem)
-        rows = row_duals(scaled, 40, np.random.default_rng(0))
+        rows = row_duals(scaled, 40, 100, np.random.default_rng(0))
         assert Units.of(problem).restored(proves(scaled, rows), 2) <= least
     return bound / least if least else 1
 
@@ -115,12 +117,29 @@ def test_a_broken_triangle_is_priced_exactly():
     assert lower_bound(problem, Settings()).value == pytest.approx(3)
 
 
+def test_rows_of_quintets_raise_the_bound_and_hold_for_every_tree():
+    problem = in_units(make_problem(4 * (1 - np.eye(9)) + rough_distances(9, 0) / 4))
+    plain, rows = (row_duals(problem, 100, tried, np.random.default_rng(0)) for tried in (0, 1000))
+    error = problem.error(best.fit(problem, QUICK).tree)
+    assert 1.005 * proves(problem, plain) < proves(problem, rows) <= error
+    slots, shares, need = inequalities(rows.quintets, rows.quintet_shares, problem.distances)
+    for seed in range(300):
+        tree = random_tree(9, seed)
+        lengths = np.where(np.arange(len(tree.length)) < 9, 0.3, 0) + tree.length / 20
+        residuals = (replace(tree, length=lengths).path_lengths() - problem.distances).ravel()
+        values = np.c_[residuals, -residuals].clip(0).ravel()
+        assert ((shares * values[slots]).sum(axis=1) >= need - 1e-12).all()
+
+
 def forgeries(problem, rng):
     """Evidence that no solver would give, of each kind that the problem takes."""
     n, tree, count = problem.taxa, problem.shape == "tree", rng.integers(1, 12)
     quartets = np.c_[rng.integers(n, size=(count, 3)), rng.integers(n + (not tree), size=count)]
     duals = rng.choice([1, 1e308, 2e-323]) * rng.random(count)
-    yield Rows(quartets, rng.random(count) < 0.5, duals)
+    rows = Rows.of_quartets(quartets, duals)._replace(even=rng.random(count) < 0.5)
+    yield rows
+    quintets, shares = rng.integers(n, size=(1, 5)), rng.random((1, 6, 3))
+    yield rows._replace(quintets=quintets, quintet_shares=shares, quintet_duals=duals[:1])
     if problem.norm == np.inf:
         yield Chain(rng.integers(n, size=rng.integers(2, 6)), rng.integers(n))
     elif not tree:

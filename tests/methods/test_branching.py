@@ -51,7 +51,7 @@ def test_the_simplex_method_agrees_with_highs():
         *_, clades = insertions(clades, taxon)
     slots, shares, need = (column[bounder._active(clades)] for column in bounder.rows)
     rows = np.zeros((len(need), len(bounder.price)))
-    np.add.at(rows, (np.arange(len(need))[:, None], slots), shares.repeat(2, axis=1))
+    np.add.at(rows, (np.arange(len(need))[:, None], slots), shares)
     bound, _ = bounder.bound(clades, bounder.start(), np.inf)
     assert bound == pytest.approx(linprog(bounder.price, -rows, -need).fun, rel=1e-8)
 

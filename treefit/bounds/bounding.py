@@ -26,9 +26,12 @@ LARGE = 3000
 #: input is large, the third.
 WHOLE_TAXA, BLOCK_TAXA, LARGE_BLOCK_TAXA = 600, 350, 150
 #: Rounds of the rows' solver at normal effort: this budget over the pairs, within these limits.
-PAIR_ROUNDS, FEWEST_ROUNDS, LARGE_ROUNDS, MOST_ROUNDS = 3e6, 25, 6, 200
+PAIR_ROUNDS, FEWEST_ROUNDS, LARGE_ROUNDS, MOST_ROUNDS = 3e6, 25, 6, 120
 #: The rows get this share of their rounds where another argument is nearly always stronger.
 SECOND_SHARE = 1 / 4
+#: Up to this size a tree gets rows of quintets, except under l2, where the penalty is stronger. The
+#: quintets that are tried at normal effort are the fewer of so many a taxon and so many a pair.
+QUINTET_TAXA, PROGRAMS_PER_TAXON, PROGRAMS_PER_PAIR = 160, 240, 20
 #: The claim is this share of what was proven, since a later check may round differently.
 CLAIMED = 1 - 2.0**-32
 
@@ -99,13 +102,16 @@ def _in_blocks(problem: Problem, work: float, rng: np.random.Generator, keep: bo
         if taxa <= grid.MOST_TAXA:
             most, rounds = grid.BLOCK_TAXA, rounds * SECOND_SHARE
             others.append(lambda share: grid.level_duals(share, work, taxa))
+    programs = 0
+    if problem.shape == "tree" and problem.norm != 2 and taxa <= QUINTET_TAXA:
+        programs = round(work * min(PROGRAMS_PER_TAXON * taxa, PROGRAMS_PER_PAIR * taxa**2 / 2))
     cut = list(blocks(taxa, most, rng))
 
     def solve(block: Block, own_rng: np.random.Generator) -> _Proof:
         if len(cut) > 1 and stop_requested():
             return _Proof(0.0, [])
         share = block.of(problem)
-        rows = row_duals(within_limits(share)[0], max(4, round(rounds)), own_rng)
+        rows = row_duals(within_limits(share)[0], max(4, round(rounds)), programs, own_rng)
         found = [rows, *(argument(share) for argument in others)]
         value, evidence = max(((proves(share, one), one) for one in found), key=lambda two: two[0])
         return _Proof(value, [Part(block.taxa, evidence)] if keep else [])

@@ -76,7 +76,7 @@ class Certificate:
         if fields["version"] == 1:  # The rows of one part, for a tree, as plain lists.
             quartets = np.array(fields["quartets"], np.int64).reshape(-1, 4)
             duals = np.array(fields["duals"], np.float64).reshape(len(quartets))
-            rows = Rows(quartets, np.zeros(len(duals), bool), duals)
+            rows = Rows.of_quartets(quartets, duals)
             shape: Shape = "tree"
             parts = [Part(np.arange(len(names)), rows)]
         else:

@@ -5,20 +5,34 @@ No evidence is trusted: any numbers of the right shape prove some bound, and goo
 
 from typing import NamedTuple
 
+import numpy as np
+
 from treefit.model.arrays import Bools, Floats, Ints
 
 
 class Rows(NamedTuple):
-    """Multipliers on the inequalities of quartets.
+    """Multipliers on the inequalities of quartets and of quintets.
 
     The quartet (a, b, c, d) stands for the pair sums ab + cd, ac + bd and ad + bc, of which the
     first is the largest. For an ultrametric on n taxa, taxon n is the root. Each quartet has two
     inequalities, and `even` picks the one that counts its second and third sums alike.
+
+    A quintet is two poles and three other taxa, with a share for each of the three steps in each of
+    the six orders of those.
     """
 
     quartets: Ints
     even: Bools
     duals: Floats
+    quintets: Ints
+    quintet_shares: Floats
+    quintet_duals: Floats
+
+    @classmethod
+    def of_quartets(cls, quartets: Ints, duals: Floats) -> "Rows":
+        """Rows that are neither even nor of quintets."""
+        none = np.zeros((0, 5), np.int64), np.zeros((0, 6, 3)), np.zeros(0)
+        return cls(quartets, np.zeros(len(duals), bool), duals, *none)
 
 
 class Penalty(NamedTuple):

@@ -25,7 +25,7 @@ def minimax_parts(problem: Problem, rng: np.random.Generator) -> list[Part]:
         limits = () if problem.limits is None else problem.limits.dense(problem.taxa)
         return [*parts, _chain_part(_worst_chain(problem.distances, gives(problem), *limits), None)]
     taxa, quartet = np.unique(_worst_quartet(moved, rng), return_inverse=True)
-    parts.append(Part(taxa, Rows(quartet[None], np.zeros(1, bool), np.ones(1))))
+    parts.append(Part(taxa, Rows.of_quartets(quartet[None], np.ones(1))))
     return parts + _rooted_parts(moved) if problem.taxa >= 4 else parts
 
 

@@ -33,7 +33,7 @@ LEAST_BROKEN = 1e-4
 class Inequalities(NamedTuple):
     """Pair i < j has its `up` in slot 2 (i n + j) and its `down` in the next.
 
-    Row r says that its slots' values, times its `shares` two by two, add up to `need` or more.
+    Row r says that its slots' values, times its `shares`, add up to `need` or more.
     """
 
     slots: NDArray[np.uint32]
@@ -50,7 +50,7 @@ def decoded(codes: Ints) -> tuple[Ints, Bools]:
 @kernel
 def inequalities(codes: Ints, distances: Floats) -> Inequalities:
     n, count, mask = len(distances), len(codes), 2**BITS - 1
-    slots, shares, need = np.empty((count, TERMS), np.uint32), np.empty((count, 4)), np.empty(count)
+    slots, shares, need = np.empty((count, TERMS), np.uint32), np.empty((count, TERMS)), np.empty(count)
     for r in range(count):
         code = codes[r] >> 1
         a, b, c, d = code >> 3 * BITS, code >> 2 * BITS & mask, code >> BITS & mask, code & mask
@@ -60,22 +60,24 @@ def inequalities(codes: Ints, distances: Floats) -> Inequalities:
         top = distances[a, b] + distances[c, d]
         need[r] = top - (distances[a, c] + distances[b, d])
         k = 1.0 if codes[r] & 1 else need[r] / (top - (distances[a, d] + distances[b, c]))
-        shares[r, 0], shares[r, 1], shares[r, 2], shares[r, 3] = 1, -k, 1, k
+        for at, share in enumerate((1.0, 1.0, -k, -k, 1.0, 1.0, k, k)):
+            shares[r, at] = share
         if a == b:
-            slots[r, 6], slots[r, 7], shares[r, 3] = slots[r, 4] + 1, slots[r, 5] + 1, -1
+            slots[r, 6], slots[r, 7] = slots[r, 4] + 1, slots[r, 5] + 1
+            shares[r, 6] = shares[r, 7] = -1
     return Inequalities(slots, shares, need)
 
 
 @kernel
-def _code(a: int, b: int, c: int, d: int, even: bool) -> int:
-    """One code for the four ways to write a row: the lowest taxon comes first."""
+def _code(a: int, b: int, c: int, d: int) -> int:
+    """One code for the four ways to write a row that is not even: the lowest taxon first."""
     if b < a and b <= min(c, d):
         a, b, c, d = b, a, d, c
     elif c < a and c <= d and a != b:
         a, b, c, d = c, d, a, b
     elif d < a and d < c and a != b:
         a, b, c, d = d, c, b, a
-    return (((a << BITS | b) << BITS | c) << BITS | d) << 1 | even
+    return (((a << BITS | b) << BITS | c) << BITS | d) << 1
 
 
 @kernel
@@ -92,7 +94,7 @@ def most_broken(
     ordered, floor = excess.view(np.int32), np.float32(LEAST_BROKEN)
     for t in range(len(triples)):
         a, b, c = triples[t, 0], triples[t, 1], triples[t, 2]
-        if a in (b, c) or b == c:
+        if (a - b) * (a - c) * (b - c) == 0:
             continue
         da, db, dc, ua, ub, uc = coarse[a], coarse[b], coarse[c], up[a], up[b], up[c]
         na, nb, nc = down[a], down[b], down[c]
@@ -147,7 +149,7 @@ def _worst_row(
         k = 1.0 if even else need / (first - (distances[a, j] + distances[b, i]))
         excess = need - (down[a, b] + down[i, j]) - (up[a, i] + up[b, j]) + k * credit
         if excess > most:
-            code, most = _code(a, b, i, j, even), excess
+            code, most = _code(a, b, i, j) | even, excess
     return code, most
 
 
@@ -165,5 +167,5 @@ def _worst_triangle(
             distances[a, c] + up[a, c] - down[a, c],
         )
         if side - first - second > most and max(down[a, b], down[a, c]) < UNUSABLE:
-            code, most = _code(a, a, min(b, c), max(b, c), True), side - first - second
+            code, most = _code(a, a, min(b, c), max(b, c)) | 1, side - first - second
     return code, most

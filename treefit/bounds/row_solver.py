@@ -1,4 +1,4 @@
-"""Duals for the quartet rows: minimise the sum of w (up + down)^p over the rows found so far.
+"""Duals for the rows: minimise the sum of w (up + down)^p over the rows found so far.
 
 A real residual is up or down, never both, so (up + down)^p is as valid as up^p + down^p, and
 much tighter for p > 1. The solver takes proximal steps, each by one sweep of coordinate ascent.
@@ -9,19 +9,12 @@ what the rows' duals put on it, and its pair's price is the marginal cost p w (u
 import numpy as np
 
 from treefit.bounds.evidence import Rows
-from treefit.bounds.quartet_rows import (
-    TERMS,
-    UNUSABLE,
-    Inequalities,
-    decoded,
-    inequalities,
-    most_broken,
-)
+from treefit.bounds.quartet_rows import UNUSABLE, Inequalities
+from treefit.bounds.row_pool import RowPool
 from treefit.model.arrays import Floats, Ints
 from treefit.model.problem import Problem
 from treefit.runtime.jit import kernel
 from treefit.runtime.stopping import stop_requested
-from treefit.runtime.threads import map_threads
 
 #: Steeper norms take their duals from this one.
 STEEPEST = 8.0
@@ -30,8 +23,8 @@ STEEPEST = 8.0
 SWEEPS, LAST_ROWS, LAST_SWEEPS = 5, 10**6, (20, 2000)
 #: Short steps find the rows quickly, and long ones leave the loads nearly under the prices.
 FIRST_STEP, LAST_STEP = 0.7, 4.0
-#: A thread searches so many triples at a time.
-TRIPLES_PER_PIECE = 2**14
+#: Quintets are sought between these shares of the rounds, in every so many.
+QUINTET_SPAN, QUINTET_EVERY = (0.15, 0.85), 4
 #: Passes that bring the loads under the prices. Lowering one load can raise another.
 SHRINKING_PASSES = 12
 #: The slope of a price, over its weight, stays within this factor of 1.
@@ -40,53 +33,52 @@ SLOPE_RANGE = 1e3
 FULL_SEARCH_TAXA = 200
 
 
-def row_duals(problem: Problem, rounds: int, rng: np.random.Generator) -> Rows:
+def row_duals(problem: Problem, rounds: int, programs: int, rng: np.random.Generator) -> Rows:
     """Evidence for a finite norm. Limits are not used.
 
     An ultrametric is a tree with one more taxon, numbered n, held at distance 0 from all: its
     quartets are then the three-point condition. A round's search tries every fourth taxon for each
-    of its triples, in about a nanosecond each, and the rest costs O(n^2).
+    of its triples, in about a nanosecond each, and the rest costs O(n^2). The later rounds also try
+    `programs` quintets in all, in about ten microseconds each.
     """
     rooted, p = problem.shape == "ultrametric", min(problem.norm, STEEPEST)
     distances, weights = (
         np.pad(m, (0, rooted)) for m in (problem.distances, problem.dense_weights())
     )
     n, defined = len(distances), weights > 0
-    codes, duals = np.zeros(0, np.int64), np.zeros(0)
     if not defined.any():
-        return Rows(*decoded(codes), duals)
+        return Rows.of_quartets(np.zeros((0, 4), np.int64), np.zeros(0))
     unusable = np.where(defined, 0, UNUSABLE).astype(np.float32)
     if rooted:
         unusable[-1, :] = unusable[:, -1] = 0
     neighbours = np.argsort(problem.distances, kind="stable")
-    distances = distances / _typical_need(distances, rooted, rng)
-    weights, coarse = (weights / np.median(weights[defined])).ravel(), distances.astype(np.float32)
-
-    def broken(triples: Ints) -> Ints:
-        return most_broken(triples, distances, coarse, up, down, rooted)
+    pool = RowPool(distances / _typical_need(distances, rooted, rng), rooted)
+    weights = (weights / np.median(weights[defined])).ravel()
 
     step = np.divide(FIRST_STEP, weights, out=np.zeros(n * n), where=weights > 0)
     price, total = weights * (p == 1), np.zeros(n * n)
     values, pressure = np.zeros(2 * n * n), np.repeat(-step * price, 2)
     growth = (LAST_STEP / FIRST_STEP) ** (1 / rounds)
+    with_quintets = range(*(round(rounds * share) for share in QUINTET_SPAN), QUINTET_EVERY)
     for turn in range(1, rounds + 1):
         up, down = (side + side.T for side in values.reshape(n, n, 2).T.astype(np.float32, "C"))
-        up, down, triples = up + unusable, down + 8 * unusable, _triples(neighbours, rooted, rng)
-        pieces = np.array_split(triples, len(triples) // TRIPLES_PER_PIECE + 1)
-        found, kept = np.concatenate(list(map_threads(broken, pieces))), duals > 0
-        codes, first = np.unique(np.concatenate([codes[kept], found]), return_index=True)
-        duals = np.concatenate([duals[kept], np.zeros(len(found))])[first]
-        rows = inequalities(codes, distances)
+        up, down = up + unusable, down + 8 * unusable
+        pool.drop_idle()
+        if programs and turn in with_quintets:
+            pool.add_quintets(programs // len(with_quintets), up, down, rng)
+        pool.add_quartets(_triples(neighbours, rooted, rng), up, down)
+        rows, duals = pool.inequalities(), pool.duals
         step, pressure = growth * step, values + growth * (pressure - values)
         last = turn == rounds or stop_requested()
-        for _ in range(np.clip(LAST_ROWS // (len(codes) + 1), *LAST_SWEEPS) if last else SWEEPS):
+        for _ in range(np.clip(LAST_ROWS // (len(duals) + 1), *LAST_SWEEPS) if last else SWEEPS):
             _sweep(rows, duals, pressure, step)
             _advance(pressure, values, step, price, total, weights, p)
         if last:
             break
     if p == 1:
         _fit_under(rows, duals, np.where(weights > 0, price, np.inf))
-    return Rows(*decoded(codes[duals > 0]), duals[duals > 0])
+    pool.drop_idle()
+    return pool.evidence()
 
 
 def _typical_need(distances: Floats, rooted: bool, rng: np.random.Generator) -> float:
@@ -118,15 +110,14 @@ def _sweep(rows: Inequalities, duals: Floats, pressure: Floats, step: Floats) ->
     slots, shares, one = rows.slots, rows.shares, np.uint32(1)
     for r in range(len(duals)):
         short, stiffness = rows.need[r], 0.0
-        for at in range(TERMS):
-            share = shares[r, at // 2]
+        for at in range(slots.shape[1]):
+            share = shares[r, at]
             short -= share * max(pressure[slots[r, at]], 0.0)
-            if at >= 2:  # A pair is seldom both up and down, so the first sum counts once.
-                stiffness += (1.0 if at < 6 else share * share) * step[slots[r, at] >> one]
+            stiffness += share * share * step[slots[r, at] >> one]
         change = max(short / stiffness, -duals[r])
         duals[r] += change
-        for at in range(TERMS):
-            pressure[slots[r, at]] += change * shares[r, at // 2] * step[slots[r, at] >> one]
+        for at in range(slots.shape[1]):
+            pressure[slots[r, at]] += change * shares[r, at] * step[slots[r, at] >> one]
 
 
 @kernel
@@ -184,24 +175,24 @@ def _fit_under(rows: Inequalities, duals: Floats, price: Floats) -> None:
             over[slot] = max(load[slot] - price[slot // 2], 0.0)
         pressing = np.zeros(len(load))
         for r in range(len(duals)):
-            for at in range(TERMS):
-                pressing[slots[r, at]] += duals[r] * max(shares[r, at // 2], 0.0)
+            for at in range(slots.shape[1]):
+                pressing[slots[r, at]] += duals[r] * max(shares[r, at], 0.0)
         for r in range(len(duals)):
             if turn == 0:
                 change = duals[r]
             elif turn <= SHRINKING_PASSES:
                 cut = 0.0
-                for at in range(TERMS):
-                    if shares[r, at // 2] > 0 and over[slots[r, at]] > 0 and duals[r] > 0:
+                for at in range(slots.shape[1]):
+                    if shares[r, at] > 0 and over[slots[r, at]] > 0 and duals[r] > 0:
                         cut = max(cut, over[slots[r, at]] / pressing[slots[r, at]])
                 change = -duals[r] * min(cut, 1.0)
                 duals[r] += change
             else:
                 change = np.inf if rows.need[r] > 0 else 0.0
-                for at in range(TERMS):
-                    if shares[r, at // 2] > 0:
+                for at in range(slots.shape[1]):
+                    if shares[r, at] > 0:
                         room = max(price[slots[r, at] // 2] - load[slots[r, at]], 0.0)
-                        change = min(change, room / shares[r, at // 2])
+                        change = min(change, room / shares[r, at])
                 duals[r] += change
-            for at in range(TERMS):
-                load[slots[r, at]] += change * shares[r, at // 2]
+            for at in range(slots.shape[1]):
+                load[slots[r, at]] += change * shares[r, at]

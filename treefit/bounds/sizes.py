@@ -1,6 +1,6 @@
 """The sizes at which certificates are made. Light to import, for the workflow's planner."""
 
-#: The workflow saves a certificate for each sample up to this size, at about 100 bytes a pair.
-MOST_TAXA_CERTIFIED = 500
+#: The workflow saves a certificate for each sample up to this size, at 100 to 500 bytes a pair.
+MOST_TAXA_CERTIFIED = 300
 #: One can be asked for up to this size.
 MOST_TAXA_ON_REQUEST = 3_000

@@ -93,11 +93,14 @@ def _add_prices(prices: Floats, n: int, stars: Ints, duals: Floats) -> float:
     require_taxa(stars[:, 0], len(prices))
     require_taxa(stars[:, 1], n)
     require_taxa(stars[:, 2:], n, lowest=-1)
-    for first, second in combinations(range(1, stars.shape[1]), 2):
-        i, j = np.sort(stars[:, [first, second]].astype(np.int64)).T
-        counted = (i >= 0) & (i < j)  # A taxon is never apart from itself.
-        place = stars[:, 0] * np.int64(prices.shape[1]) + i * (2 * n - i - 3) // 2 + j - 1
-        signed = np.float64(-1 if first == 1 else 1) * duals[counted]
-        np.add.at(prices.reshape(-1), place[counted], signed)
+    cell, taxa = stars[:, 0].astype(np.int64) * prices.shape[1], stars[:, 1:].T
+    # Each pair's number. A taxon with itself, or with the padding, gets none.
+    number = np.full((n + 1, n + 1), -1)
+    number[np.triu_indices(n, 1)] = np.arange(prices.shape[1])
+    number = np.maximum(number, number.T)
+    for first, second in combinations(range(len(taxa)), 2):
+        pair = number[taxa[first], taxa[second]]
+        signed = np.where(pair < 0, 0, duals) * np.float64(-1 if first == 0 else 1)
+        np.add.at(prices.reshape(-1), cell + pair.clip(0), signed)
     leaves = (stars[:, 2:] >= 0).sum(axis=1)
     return float((duals * ((leaves - 1) * (leaves - 2) / 2)).sum())

@@ -1,4 +1,4 @@
-"""What multipliers on the inequalities of quartets prove, under a finite norm.
+"""What multipliers on the inequalities of quartets and quintets prove, under a finite norm.
 
 In a tree, a quartet's first pair sum is at most its second or its third. Say that in the distances
 it is `near` above the second and `far` above the third, and write each residual as up - down.
@@ -11,6 +11,7 @@ its |residual|, and Hoelder's inequality bounds that by the error times the load
 """
 
 import math
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from treefit.runtime.errors import InputError
 
 #: Covers the rounding of two pair sums and their difference, as a share of the first.
 SHRINK = 1 - 8 * EPSILON
+UP, DOWN = 0, 1
 
 
 def pair_sums(problem: Problem, quartets: Ints) -> tuple[Floats, Ints]:
@@ -46,32 +48,84 @@ def pair_sums(problem: Problem, quartets: Ints) -> tuple[Floats, Ints]:
     return np.pad(problem.distances, (0, 1)).ravel()[cells].sum(axis=1), cells
 
 
+class _Sum:
+    """The sum of inequalities: its load on each pair's up and down, and its need.
+
+    What is added is rounded up in the loads and down in the need, whatever its sign.
+    """
+
+    def __init__(self, taxa: int) -> None:
+        self.side, self.needs, self.terms = taxa + 1, [0.0], np.zeros((taxa + 1) ** 2)
+        self.plus, self.minus = np.zeros((2, 2, self.side**2))
+
+    def add(self, side: int, sign: int, cells: Ints, amounts: Floats) -> None:
+        for at in np.atleast_2d(cells):
+            (self.plus if sign > 0 else self.minus)[side] += np.bincount(at, amounts, self.side**2)
+            self.terms += np.bincount(at, minlength=self.side**2)
+
+    def require(self, needs: Floats) -> None:
+        self.needs += (needs - 16 * EPSILON * np.abs(needs)).tolist()
+
+    def loads(self) -> Floats:
+        """Each pair's larger load. The root's pairs have no residual."""
+        loads = self.plus - self.minus + (self.terms + 16) * EPSILON * (self.plus + self.minus)
+        return np.triu(loads.max(axis=0).clip(0).reshape(self.side, self.side), 1)[:-1, :-1]
+
+
 def rows_bound(problem: Problem, rows: Rows) -> float:
-    n, p, (sums, cells) = problem.taxa, problem.norm, pair_sums(problem, rows.quartets)
-    require_duals(rows.duals, len(rows.quartets))
-    require(rows.even.shape == rows.duals.shape)
-    if not rows.duals.any():
-        return 0.0
-    y = rows.duals / rows.duals.max()
+    require_duals(rows.duals, len(np.atleast_1d(rows.quartets)))
+    require_duals(rows.quintet_duals, len(np.atleast_1d(rows.quintets)))
+    largest = max(rows.duals.max(initial=0), rows.quintet_duals.max(initial=0)) or 1
+    total, p, w = _Sum(problem.taxa), problem.norm, problem.dense_weights()
+    _add_quartets(total, problem, rows, _flushed(rows.duals / largest))
+    _add_quintets(total, problem, rows, _flushed(rows.quintet_duals / largest))
+    loads, need = total.loads(), math.fsum(total.needs)
+    if (loads[w == 0] > 0).any():
+        raise InputError("the certificate relies on a pair that has no weight in this input")
+    dual_norm = lp_norm(loads / w, p / (p - 1), w) if p > 1 else (loads / w)[w > 0].max(initial=0)
+    return float(need / dual_norm) if need > SMALLEST**2 and dual_norm > 0 else 0.0
+
+
+def _add_quartets(total: _Sum, problem: Problem, rows: Rows, y: Floats) -> None:
+    sums, cells = pair_sums(problem, rows.quartets)
+    require(rows.even.shape == y.shape)
     gaps = sums[0] * SHRINK - sums[1:]
     need = gaps.min(axis=0)
     # With a repeated taxon the second and third sums are one, and the row is linear.
     linear = (rows.quartets[:, 0::2] == rows.quartets[:, 1::2]).any(axis=1)
     even = rows.even | linear
-    y[(y < SMALLEST) | (~even & (need < SMALLEST))] = 0
+    y[~even & (need < SMALLEST)] = 0
     second, third = y * np.where(even | (y == 0), 1, need / gaps)
+    total.add(DOWN, +1, cells[0], y)
+    total.add(UP, -1, cells[0], np.minimum(second, third))
+    total.add(UP, +1, cells[1], second)
+    total.add(UP, +1, cells[2], third * ~linear)
+    total.add(DOWN, -1, cells[1], y * linear)
+    total.require(y * need)
 
-    def load(*terms: tuple[int, Floats]) -> Floats:
-        total = sum(np.bincount(at, by, (n + 1) ** 2) for k, by in terms for at in cells[k])
-        return np.triu(np.reshape(total, (n + 1, n + 1)), 1)[:n, :n]
 
-    rounding = (np.bincount(cells.ravel()).max() + 16) * EPSILON
-    more, less = 1 + rounding, 1 - rounding
-    up = more * load((1, second), (2, third * ~linear)) - less * load((0, np.fmin(second, third)))
-    down = more * load((0, y)) - less * load((1, y * linear))
-    loads, w = np.maximum(up, down).clip(0), problem.dense_weights()
-    if (loads[w == 0] > 0).any():
-        raise InputError("the certificate relies on a pair that has no weight in this input")
-    dual_norm = lp_norm(loads / w, p / (p - 1), w) if p > 1 else (loads / w)[w > 0].max(initial=0)
-    total = math.fsum((y * need * np.where(need > 0, less, more)).tolist())
-    return float(total / dual_norm) if total > SMALLEST**2 and dual_norm > 0 else 0.0
+def _add_quintets(total: _Sum, problem: Problem, rows: Rows, y: Floats) -> None:
+    """Three taxa leave the path from a pole b to a pole a in some order. If i is no later than j,
+    T(a,b) + T(i,j) <= T(a,i) + T(b,j). A row must cover the sum of these in each order."""
+    quintets, shares = rows.quintets, rows.quintet_shares
+    require(quintets.shape == (len(y), 5) and shares.shape == (len(y), 6, 3))
+    require(((shares >= 0) & (shares <= 2)).all())
+    require_taxa(quintets, problem.taxa)
+    d, taxa, needs = problem.distances, quintets.T, np.zeros((6, len(y)))
+    amounts = np.zeros((6, 5, 5, len(y)))  # By order, and by the places of a pair's two taxa.
+    for order, (p, q, r) in enumerate(permutations(range(2, 5))):
+        for step, (i, j) in enumerate(((p, q), (q, r), (p, r))):
+            amount = y * _flushed(shares[:, order, step])
+            amounts[order, [0, min(i, j), 0, 1], [1, max(i, j), i, j]] += amount
+            gap = (d[taxa[0], taxa[1]] + d[taxa[i], taxa[j]]) * SHRINK
+            needs[order] += amount * (gap - (d[taxa[0], taxa[i]] + d[taxa[1], taxa[j]]) / SHRINK)
+    for i, j in combinations(range(5), 2):
+        cells = np.minimum(taxa[i], taxa[j]) * total.side + np.maximum(taxa[i], taxa[j])
+        total.add(UP if i < 2 <= j else DOWN, +1, cells, amounts[:, i, j].max(axis=0))
+        if (i, j) == (0, 1):
+            total.add(UP, -1, cells, amounts[:, i, j].min(axis=0))
+    total.require(needs.min(axis=0))
+
+
+def _flushed(values: Floats) -> Floats:
+    return np.where(values < SMALLEST, 0, values)

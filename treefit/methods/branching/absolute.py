@@ -116,4 +116,4 @@ def _table(slots: list[Ints], shares: list[Floats | float], need: Floats) -> Ine
     """Rows from four twos of slots, and the share of each two."""
     columns = np.column_stack([np.broadcast_to(share, need.shape) for share in shares])
     places = np.ascontiguousarray(np.concatenate(slots).T, np.uint32)
-    return Inequalities(places, columns.astype(np.float64), need)
+    return Inequalities(places, columns.astype(np.float64).repeat(2, axis=1), need)

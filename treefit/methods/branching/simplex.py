@@ -99,9 +99,8 @@ def _shortfall(rows: Inequalities, member: int, x: Floats) -> float:
     if member < 0:
         return float(-x[-1 - member])
     short = rows.need[member]
-    for at in range(TERMS // 2):
-        both = x[rows.slots[member, 2 * at]] + x[rows.slots[member, 2 * at + 1]]
-        short -= rows.shares[member, at] * both
+    for at in range(TERMS):
+        short -= rows.shares[member, at] * x[rows.slots[member, at]]
     return float(short)
 
 
@@ -129,14 +128,11 @@ def _express(rows: Inequalities, member: int, inverse: Floats, column: Floats) -
             column[k] = inverse[-1 - member, k]
     else:
         column[:] = 0
-        for at in range(TERMS // 2):
-            share = rows.shares[member, at]
-            first, second = (
-                inverse[rows.slots[member, 2 * at]],
-                inverse[rows.slots[member, 2 * at + 1]],
-            )
+        for at in range(0, TERMS, 2):
+            first, second = inverse[rows.slots[member, at]], inverse[rows.slots[member, at + 1]]
+            one, other = rows.shares[member, at], rows.shares[member, at + 1]
             for k in range(size):
-                column[k] += share * (first[k] + second[k])
+                column[k] += one * first[k] + other * second[k]
     even = odd = 0.5
     for k in range(size // 2):
         even += column[2 * k] * column[2 * k]
@@ -162,7 +158,7 @@ def _proven(
             dual = max(duals[k] - step * column[k], 0.0) if k < len(members) else step
             total += dual * rows.need[member]
             for at in range(TERMS):
-                load[rows.slots[member, at]] += dual * rows.shares[member, at // 2]
+                load[rows.slots[member, at]] += dual * rows.shares[member, at]
     highest = 1.0
     for slot in range(len(price)):
         highest = max(highest, load[slot] / price[slot])
