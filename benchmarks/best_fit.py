@@ -6,6 +6,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -16,16 +17,25 @@ from treefit import DistanceMatrix, distance_matrix, fit_tree, read_tree, write_
 from treefit.evaluate.scores import score
 from treefit.evaluate.simulation import simulate
 from treefit.inputs.registry import open_dataset
+from treefit.model.settings import Settings
 
 GOALS = [(shape, norm) for shape in ("tree", "ultrametric") for norm in (1, 2)]
+PROTEINS = "pkinase.sto", "papillomavirus140.phy"
 
 
 def real(file):
-    return open_dataset(corpus() / "real" / file).matrix
+    return open_dataset(corpus() / "real" / file, Settings(model=plain_model(file))).matrix
+
+
+def plain_model(file):
+    """The model under which the peers were run."""
+    if file.endswith(".dist"):
+        return None
+    return "poisson" if file in PROTEINS else "jc69"
 
 
 def simulated(taxa):
-    return distance_matrix(simulate(taxa, 1000, seed=1, gamma=1.0)[0])
+    return distance_matrix(simulate(taxa, 1000, seed=1, gamma=1.0)[0], model="jc69")
 
 
 def reference():
@@ -51,38 +61,35 @@ def reference():
 
 
 def commands(inputs):
-    """Whole `treefit fit` commands at the defaults, on every core."""
+    """Whole `treefit fit` commands at the default effort, on every core."""
 
     def lines(folder):
-        for title, path, shape in inputs(folder):
-            words = ["fit", path, "--shape", shape, "--summary", folder / "summary.json"]
+        for title, path, shape, norm, *more in inputs(folder):
+            words = ["fit", path, "--shape", shape, "--norm", norm, *more]
+            words += ["--summary", folder / "summary.json"]
             seconds, peak = run_measured([sys.executable, "-m", "treefit", "-q", *words])
             fit = json.loads((folder / "summary.json").read_text())
-            yield (
-                title,
-                fit["taxa"],
-                shape,
-                f"{seconds:.1f}",
-                round(peak / 1e6),
-                f"{fit['gap']:.2%}",
-            )
+            measured = f"{seconds:.1f}", round(peak / 1e6), f"{fit['gap']:.2%}"
+            yield title, fit["taxa"], f"l{norm} {shape}", *measured
 
     with tempfile.TemporaryDirectory() as folder:
-        print_table(["data", "taxa", "shape", "seconds", "MB", "gap"], lines(Path(folder)))
+        print_table(["data", "taxa", "goal", "seconds", "MB", "gap"], lines(Path(folder)))
 
 
 def speed():
     def inputs(folder):
         for taxa in 50, 500:
             write_matrix(simulated(taxa), folder / "matrix.tsv")
-            yield from (("simulated", folder / "matrix.tsv", s) for s in ("tree", "ultrametric"))
+            for goal in ("tree", 1), ("tree", 2), ("ultrametric", 1):
+                yield "simulated", folder / "matrix.tsv", *goal
 
     commands(inputs)
 
 
 def large():
     path = corpus() / "real" / "rbcl2445.phy"
-    commands(lambda _: [(path.name, path, shape) for shape in ("tree", "ultrametric")])
+    shapes = "tree", "ultrametric"
+    commands(lambda _: [(path.name, path, shape, 1, "--model", "jc69") for shape in shapes])
 
 
 def fitch():
@@ -108,20 +115,26 @@ def fitch():
 
 
 def exact():
-    """Twelve taxa drawn at random from each data set."""
+    """Taxa drawn at random from each data set, with five minutes for the proof."""
 
     def lines():
-        for file in "primates12.nex", "DS1.fasta", "brca1.fasta", "mp100.dist", "pkinase.sto":
+        for file in (
+            "DS1.fasta",
+            "laurasiatherian.fasta",
+            "brca1.fasta",
+            "mp100.dist",
+            "pkinase.sto",
+        ):
             matrix = real(file)
-            kept = np.random.default_rng(0).permutation(matrix.taxa)[:12]
-            few = DistanceMatrix(matrix.block(kept, kept), [matrix.names[i] for i in kept])
-            for norm in 1, 2:
+            for norm, taxa in (1, 16), (2, 22):
+                kept = np.random.default_rng(0).permutation(matrix.taxa)[:taxa]
+                few = DistanceMatrix(matrix.block(kept, kept), [matrix.names[i] for i in kept])
                 seconds, fit = wall_seconds(
-                    lambda few=few, norm=norm: fit_tree(few, norm=norm, exact=True, time_limit=120)
+                    partial(fit_tree, few, norm=norm, exact=True, time_limit=300)
                 )
-                yield file, f"l{norm}", f"{seconds:.1f}", fit.details["proved"]
+                yield file, taxa, f"l{norm}", f"{seconds:.1f}", fit.details["proved"]
 
-    print_table(["data", "norm", "seconds", "proved"], lines())
+    print_table(["data", "taxa", "norm", "seconds", "proved"], lines())
 
 
 ROWS = {row.__name__: row for row in (reference, speed, large, fitch, exact)}
@@ -131,6 +144,7 @@ if __name__ == "__main__":
     for shape in "tree", "ultrametric":  # Compile before anything is timed.
         fit_tree(simulated(8), shape=shape, exact=True)
         fit_tree(simulated(35), shape=shape, effort="quick")
+    fit_tree(simulated(8), norm=2, exact=True)
     for name in names:
         ROWS[name]()
         print()

@@ -24,7 +24,7 @@ from treefit.runtime.threads import map_threads
 LARGE = 3000
 #: The rows are solved whole up to the first size, and else in blocks of the second or, if the
 #: input is large, the third.
-WHOLE_TAXA, BLOCK_TAXA, LARGE_BLOCK_TAXA = 600, 350, 150
+WHOLE_TAXA, BLOCK_TAXA, LARGE_BLOCK_TAXA = 600, 500, 150
 #: Rounds of the rows' solver at normal effort: this budget over the pairs, within these limits.
 PAIR_ROUNDS, FEWEST_ROUNDS, LARGE_ROUNDS, MOST_ROUNDS = 3e6, 25, 6, 120
 #: The rows get this share of their rounds where another argument is nearly always stronger.

@@ -20,8 +20,10 @@ from treefit.runtime.jit import kernel
 
 Singles = NDArray[np.float32]
 
-#: A row's code holds its four taxa in so many bits each, and then a bit for "even".
-BITS = 15
+#: A row's code holds its four taxa in so many bits each, and then a bit for "even". Larger inputs
+#: come in blocks.
+BITS = 12
+MASK = 2**BITS - 1
 #: A row's terms: down(S1), up(S1), up(S2) and up(S3), for two pairs each.
 TERMS = 8
 #: The `up` of a pair that no row may use. Its `down` is eight times that, to outweigh any credit.
@@ -44,16 +46,20 @@ class Inequalities(NamedTuple):
 def decoded(codes: Ints) -> tuple[Ints, Bools]:
     """The four taxa of each code, and whether its row is the even one."""
     shifts = 1 + BITS * np.arange(3, -1, -1)
-    return np.asarray(codes[:, None] >> shifts & 2**BITS - 1), (codes & 1).astype(bool)
+    return np.asarray(codes[:, None] >> shifts & MASK), (codes & 1).astype(bool)
 
 
 @kernel
 def inequalities(codes: Ints, distances: Floats) -> Inequalities:
-    n, count, mask = len(distances), len(codes), 2**BITS - 1
-    slots, shares, need = np.empty((count, TERMS), np.uint32), np.empty((count, TERMS)), np.empty(count)
+    n, count = len(distances), len(codes)
+    slots, shares, need = (
+        np.empty((count, TERMS), np.uint32),
+        np.empty((count, TERMS)),
+        np.empty(count),
+    )
     for r in range(count):
         code = codes[r] >> 1
-        a, b, c, d = code >> 3 * BITS, code >> 2 * BITS & mask, code >> BITS & mask, code & mask
+        a, b, c, d = code >> 3 * BITS, code >> 2 * BITS & MASK, code >> BITS & MASK, code & MASK
         for at, (i, j) in enumerate(((a, b), (c, d), (a, c), (b, d), (a, d), (b, c))):
             slots[r, at + 2] = 2 * (min(i, j) * n + max(i, j))
         slots[r, 0], slots[r, 1] = slots[r, 2] + 1, slots[r, 3] + 1
@@ -87,7 +93,7 @@ def most_broken(
     """For each triple, the code of its most broken row over all fourth taxa, if it is worth adding.
 
     `coarse` is `distances` in single precision, which lets eight quartets be tried at once.
-    `up` and `down` are symmetric. The root of an ultrametric is in no triangle.
+    `up` and `down` are symmetric, and unusable on the diagonal. The root of an ultrametric is in no triangle.
     """
     n, count = len(coarse), 0
     codes, excess = np.empty(len(triples), np.int64), np.empty(n, np.float32)
@@ -96,35 +102,42 @@ def most_broken(
         a, b, c = triples[t, 0], triples[t, 1], triples[t, 2]
         if (a - b) * (a - c) * (b - c) == 0:
             continue
-        da, db, dc, ua, ub, uc = coarse[a], coarse[b], coarse[c], up[a], up[b], up[c]
-        na, nb, nc = down[a], down[b], down[c]
-        dab, dac, dbc, uab, uac, ubc = da[b], da[c], db[c], ua[b], ua[c], ub[c]
-        nab, nac, nbc = na[b], na[c], nb[c]
+        dab, dac, dbc = coarse[a, b], coarse[a, c], coarse[b, c]
+        uab, uac, ubc, nab, nac, nbc = (
+            up[a, b],
+            up[a, c],
+            up[b, c],
+            down[a, b],
+            down[a, c],
+            down[b, c],
+        )
         for d in range(n):
-            s1, s2, s3 = dab + dc[d], dac + db[d], dbc + da[d]
-            u1, u2, u3 = uab + uc[d], uac + ub[d], ubc + ua[d]
-            n1, n2, n3 = nab + nc[d], nac + nb[d], nbc + na[d]
+            # The three pair sums of the distances, of the ups and of the downs.
+            s1, s2, s3 = dab + coarse[c, d], dac + coarse[b, d], dbc + coarse[a, d]
+            u1, u2, u3 = uab + up[c, d], uac + up[b, d], ubc + up[a, d]
+            n1, n2, n3 = nab + down[c, d], nac + down[b, d], nbc + down[a, d]
             if s2 > s1:
                 s1, s2, u1, u2, n1, n2 = s2, s1, u2, u1, n2, n1
-            if s3 > s1:
-                s1, s3, u1, u3, n1, n3 = s3, s1, u3, u1, n3, n1
             if s3 > s2:
                 s2, s3, u2, u3, n2 = s3, s2, u3, u2, n3
+            if s2 > s1:
+                s1, s2, u1, u2, n1, n2 = s2, s1, u2, u1, n2, n1
             need, credit = s1 - s2, u1 - u3
             first = need - n1 - u2 + max(credit, need / (s1 - s3 + floor) * credit)
             excess[d] = max(first, u2 - need - n2 - u1 - u3)
-        excess[a] = excess[b] = excess[c] = 0
-        # Positive floats are ordered as their bits are, and integer maxima vectorise.
+        # Positive floats are ordered as their bits are, and integer maxima vectorise. The lowest
+        # bits give way to the fourth taxon's number.
         top = np.int32(0)
         for d in range(n):
-            top = max(top, ordered[d])
-        code, most = (0, 0.0) if rooted else _worst_triangle(distances, up, down, a, b, c)
-        if top > 0:
-            d = 0
-            while ordered[d] != top:
-                d += 1
-            if excess[d] > most:
-                code, most = _worst_row(distances, up, down, a, b, c, d)
+            top = max(top, np.int32(ordered[d] & ~MASK | d))
+        code, most = 0, LEAST_BROKEN
+        if excess[top & MASK] > most:
+            code, most = _worst_row(distances, up, down, a, b, c, top & MASK)
+        ab, ac, bc = dab + uab - nab, dac + uac - nac, dbc + ubc - nbc
+        longest = max(ab, ac, bc)
+        if 2 * longest - (ab + ac + bc) > most and max(nab, nac, nbc) < UNUSABLE and not rooted:
+            i, j, k = (c, a, b) if ab == longest else (b, a, c) if ac == longest else (a, b, c)
+            code, most = _code(i, i, min(j, k), max(j, k)) | 1, 2 * longest - (ab + ac + bc)
         if most > LEAST_BROKEN:
             codes[count] = code
             count += 1
@@ -150,22 +163,4 @@ def _worst_row(
         excess = need - (down[a, b] + down[i, j]) - (up[a, i] + up[b, j]) + k * credit
         if excess > most:
             code, most = _code(a, b, i, j) | even, excess
-    return code, most
-
-
-@kernel
-def _worst_triangle(
-    distances: Floats, up: Singles, down: Singles, a: int, b: int, c: int
-) -> tuple[int, float]:
-    """The same for a triangle. One with a pair that no row may use is never broken."""
-    code, most = 0, 0.0
-    for _ in range(3):
-        a, b, c = b, c, a
-        side, first, second = (
-            distances[b, c] + up[b, c] - down[b, c],
-            distances[a, b] + up[a, b] - down[a, b],
-            distances[a, c] + up[a, c] - down[a, c],
-        )
-        if side - first - second > most and max(down[a, b], down[a, c]) < UNUSABLE:
-            code, most = _code(a, a, min(b, c), max(b, c)) | 1, side - first - second
     return code, most

@@ -21,7 +21,11 @@ class RowPool:
     """`duals` has the quartets' first. `up` and `down` are the solver's residuals so far."""
 
     def __init__(self, distances: Floats, rooted: bool) -> None:
-        self._distances, self._coarse, self._rooted = distances, distances.astype(np.float32), rooted
+        self._distances, self._coarse, self._rooted = (
+            distances,
+            distances.astype(np.float32),
+            rooted,
+        )
         self._codes, self.duals = np.zeros(0, np.int64), np.zeros(0)
         self._quintets, self._shares = np.zeros((0, 5), np.int64), np.zeros((0, ORDERS, 3))
         self._wide = quintet_rows.inequalities(self._quintets, self._shares, distances)
@@ -43,7 +47,9 @@ class RowPool:
         self._codes, first = np.unique(codes, return_index=True)
         self.duals = np.concatenate([np.pad(four, (0, len(codes) - len(four)))[first], five])
 
-    def add_quintets(self, programs: int, up: Singles, down: Singles, rng: np.random.Generator) -> None:
+    def add_quintets(
+        self, programs: int, up: Singles, down: Singles, rng: np.random.Generator
+    ) -> None:
         """Seek rows among the quintets that hold a quartet or most of a quintet in use."""
         quartets = decoded(self._codes)[0]
         quartets = quartets[quartets[:, 0] != quartets[:, 1]]

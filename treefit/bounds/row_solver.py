@@ -20,9 +20,9 @@ from treefit.runtime.stopping import stop_requested
 STEEPEST = 8.0
 #: Sweeps after each search for rows. After the last there are as many as this budget of rows
 #: allows, within these limits, since only a bound good to many digits can meet an error.
-SWEEPS, LAST_ROWS, LAST_SWEEPS = 5, 10**6, (20, 2000)
+SWEEPS, LAST_ROWS, LAST_SWEEPS = 3, 10**6, (16, 2000)
 #: Short steps find the rows quickly, and long ones leave the loads nearly under the prices.
-FIRST_STEP, LAST_STEP = 0.7, 4.0
+FIRST_STEP, LAST_STEP = 0.25, 1.5
 #: Quintets are sought between these shares of the rounds, in every so many.
 QUINTET_SPAN, QUINTET_EVERY = (0.15, 0.85), 4
 #: Passes that bring the loads under the prices. Lowering one load can raise another.
@@ -50,7 +50,7 @@ def row_duals(problem: Problem, rounds: int, programs: int, rng: np.random.Gener
         return Rows.of_quartets(np.zeros((0, 4), np.int64), np.zeros(0))
     unusable = np.where(defined, 0, UNUSABLE).astype(np.float32)
     if rooted:
-        unusable[-1, :] = unusable[:, -1] = 0
+        unusable[-1, :-1] = unusable[:-1, -1] = 0
     neighbours = np.argsort(problem.distances, kind="stable")
     pool = RowPool(distances / _typical_need(distances, rooted, rng), rooted)
     weights = (weights / np.median(weights[defined])).ravel()
@@ -109,15 +109,17 @@ def _sweep(rows: Inequalities, duals: Floats, pressure: Floats, step: Floats) ->
     """Raise or lower each row's dual in turn, towards where the row just holds."""
     slots, shares, one = rows.slots, rows.shares, np.uint32(1)
     for r in range(len(duals)):
-        short, stiffness = rows.need[r], 0.0
+        short = rows.need[r]
         for at in range(slots.shape[1]):
-            share = shares[r, at]
-            short -= share * max(pressure[slots[r, at]], 0.0)
-            stiffness += share * share * step[slots[r, at] >> one]
-        change = max(short / stiffness, -duals[r])
-        duals[r] += change
-        for at in range(slots.shape[1]):
-            pressure[slots[r, at]] += change * shares[r, at] * step[slots[r, at] >> one]
+            short -= shares[r, at] * max(pressure[slots[r, at]], 0.0)
+        if short > 0 or duals[r] > 0:
+            stiffness = 0.0
+            for at in range(slots.shape[1]):
+                stiffness += shares[r, at] * shares[r, at] * step[slots[r, at] >> one]
+            change = max(short / stiffness, -duals[r])
+            duals[r] += change
+            for at in range(slots.shape[1]):
+                pressure[slots[r, at]] += change * shares[r, at] * step[slots[r, at] >> one]
 
 
 @kernel
