@@ -93,7 +93,8 @@ def most_broken(
     """For each triple, the code of its most broken row over all fourth taxa, if it is worth adding.
 
     `coarse` is `distances` in single precision, which lets eight quartets be tried at once.
-    `up` and `down` are symmetric, and unusable on the diagonal. The root of an ultrametric is in no triangle.
+    `up` and `down` are symmetric, and unusable on the diagonal. An ultrametric's root is in no
+    triangle.
     """
     n, count = len(coarse), 0
     codes, excess = np.empty(len(triples), np.int64), np.empty(n, np.float32)
