@@ -1,4 +1,4 @@
-"""Write the reference pages and the schemas from the code: `make docs`. A test keeps them current."""
+"""Write the reference pages and the schemas from the code. `make docs` runs this."""
 
 import inspect
 import math
@@ -34,8 +34,8 @@ def _settings() -> list[str]:
     lines = [
         "# Settings\n",
         "Each setting is a flag, such as `--gamma-shape 0.5`, a key of the config, such as\n"
-        "`gamma_shape: 0.5`, a column of the sample sheet and a keyword in Python. `treefit run` takes\n"
-        "them all, and [each other command](commands.md) those that bear on it.\n"
+        "`gamma_shape: 0.5`, a column of the sample sheet and a keyword in Python. "
+        "`treefit run`\ntakes them all, and [each other command](commands.md) those that bear on it.\n"
         "[Running the workflow](workflow.md#settings) shows a config and a sheet.",
     ]
     for topic, title in TOPICS.items():
@@ -55,18 +55,16 @@ def _commands() -> list[str]:
     context = click.Context(main, info_name="treefit")
     lines = [
         "# Commands\n",
-        "Results go to files or standard output, and messages to standard error. A fault that is yours\n"
-        "to mend gives one message and the exit code 2. `treefit -q COMMAND` shows no progress.\n"
-        "`--config FILE` reads a command's [settings](settings.md) from YAML, and flags override it.",
+        "Results go to files or standard output, and messages to standard error. A fault that is\n"
+        "yours to mend gives one message and the exit code 2. `treefit -q COMMAND` shows no\n"
+        "progress. `--config FILE` reads a command's [settings](settings.md) from YAML.",
     ]
     for name in main.list_commands(context):
         command = main.get_command(context, name)
         usage = " ".join(command.collect_usage_pieces(click.Context(command)))
         lines += [f"\n## {name}\n", f"`treefit {name} {usage}`\n", inspect.cleandoc(command.help)]
         options = [p for p in command.params if isinstance(p, click.Option) and p.name != "config"]
-        shared = [
-            p for p in options if p.name in SETTINGS and p.help.startswith(SETTINGS[p.name].help)
-        ]
+        shared = [p for p in options if p.name in SETTINGS and name != "simulate"]
         if own := [option for option in options if option not in shared]:
             lines += ["\n| flag | meaning |", "|---|---|"]
             for flag, text in (option.get_help_record(context) for option in own):

@@ -113,7 +113,7 @@ def wait_for(process, condition):
 
 
 def job_process(process, *words):
-    """The process of a running command that opens with these words under this run, if there is one."""
+    """The run's job whose command opens with these words, if it is running."""
     for child in psutil.Process(process.pid).children(recursive=True):
         with suppress(psutil.NoSuchProcess):
             if (line := child.cmdline())[1:2] == ["-P"] and line[3:][: len(words)] == [*words]:

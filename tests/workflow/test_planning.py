@@ -6,9 +6,6 @@ from pathlib import Path
 
 import pytest
 import yaml
-from treefit.pipeline.choice import choose
-from treefit.pipeline.config import checked, read_config
-from treefit.pipeline.costs import Need
 
 from tests.helpers import noisy_distances, taxon_names
 from tests.workflow.runs import CHECKOUT
@@ -75,7 +72,7 @@ def test_folder_names_are_safe_and_distinct():
     names = ["a$b {c}", "a_b_c", "A", "a", "a-2", "..", "-n", "report.html", "OG1.2", "é 1", "_x"]
     folders = ["a_b_c-2", "a_b_c", "A", "a-3", "a-2", "sample", "n", "report.html-2", "OG1.2"]
     assert folder_names(names) == [*folders, "é_1", "_x"]
-    rows = sample_rows([{"input": "x/OG1.2.fa.gz"}, {"input": "y/OG1.2.phy"}])
+    rows = sample_rows([{"input": "x/OG1.2.fa.gz"}, {"input": "y/OG1.2.phy"}], {})
     assert [row["sample"] for row in rows] == ["OG1.2", "OG1.2-2"]
 
 
@@ -123,7 +120,7 @@ def test_a_bad_config_is_one_message(tmp_path, cli, text, message):
 def test_a_bad_cell_names_the_sheet_and_the_sample(tmp_path):
     (tmp_path / "s.csv").write_text("sample,input,model\nx,x.fa,sym\n")
     with pytest.raises(InputError, match=r"s\.csv: sample x: model: 'sym' is not one of"):
-        sample_rows(str(tmp_path / "s.csv"))
+        sample_rows(str(tmp_path / "s.csv"), {})
 
 
 def test_results_never_replace_an_input(tmp_path):

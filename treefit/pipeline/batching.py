@@ -105,7 +105,7 @@ def batches(wiring: Wiring) -> list[Batch]:
         return []
     alike: dict[tuple[str, ...], dict[str, Chain]] = {}
     for unit in plan.units:
-        if isinstance(unit, Sample):
+        if isinstance(unit, Sample) and not unit.genomes:  # Old genomes keep their sketches.
             chain = _chain(wiring, rules, unit.name)
             if chain.need.seconds <= 60 * settings.job_minutes:
                 alike.setdefault(tuple(chain.outputs.values()), {})[unit.name] = chain

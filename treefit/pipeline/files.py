@@ -2,27 +2,35 @@
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
+from treefit.formats.genomes import genome_files
 from treefit.formats.text import blaming
 from treefit.pipeline.environment import code_version
 from treefit.pipeline.folder import read_record, write_record
 from treefit.runtime.errors import InputError
 from treefit.stages.config import Config, named_files
 
+_DIGITS = 20
+
 
 def checksum(path: str | Path) -> str:
-    """SHA-256, as `sha256sum` prints it."""
+    """SHA-256, as `sha256sum` prints it. A folder's is that of its assemblies' names and sums."""
+    if Path(path).is_dir():
+        return _joined({name: checksum(file) for name, file in genome_files(path).items()})
     with blaming(path), Path(path).open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def digest(*parts: object) -> str:
     """A short name for these values under this version of the package."""
-    text = json.dumps([code_version(), *parts], sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:20]
+    return _joined([code_version(), *parts])[:_DIGITS]
+
+
+def _joined(data: object) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
 class FileFacts:
@@ -41,14 +49,18 @@ class FileFacts:
             self._awaited.add(path)
         return path in self._awaited
 
-    def checksums(self, values: Config) -> dict[str, str]:
-        """Of the files that these settings name. Snakemake itself tracks a generated input."""
-        paths = named_files(values | ({"input": None} if self._generated else {}))
-        return {path: self._fact(path, "sha256", lambda: checksum(path)) for path in paths}  # noqa: B023
+    def checksum(self, path: str) -> str:
+        if Path(path).is_dir():
+            return _joined({n: self.checksum(str(file)) for n, file in genome_files(path).items()})
+        return str(self._fact(path, "sha256", lambda: checksum(path)))
+
+    def checksums(self, values: Config, made: Collection[str] = ()) -> dict[str, str]:
+        """Of the files that these settings name, but for those that rules make."""
+        return {path: self.checksum(path) for path in named_files(values) if path not in made}
 
     def answer(self, question: str, values: Config, find: Callable[[], object]) -> Any:
         """What `find` says of the input under these settings, as JSON can hold it."""
-        key = f"{question} {digest(values, self.checksums(values | {'input': None}))}"
+        key = f"{question} {digest(values, self.checksums(values, [values['input']]))}"
         return self._fact(values["input"], key, find)
 
     def save(self) -> None:
@@ -58,7 +70,7 @@ class FileFacts:
     def _fact(self, path: str, question: str, find: Callable[[], object]) -> Any:
         with blaming(path):
             stat = Path(path).stat()
-            if not Path(path).is_file():
+            if not (Path(path).is_file() or Path(path).is_dir()):
                 raise InputError("is not a regular file, which the workflow needs")
         # The change time also moves when a copy keeps the old modification time.
         stamp = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from treefit.formats.extensions import extension
+from treefit.formats.genomes import genome_files
 from treefit.formats.sizes import Size
 from treefit.formats.text import blaming
-from treefit.inputs.registry import names_in, size_of
+from treefit.inputs.registry import KINDS, names_in, needs_aligning, size_of
 from treefit.model.names import listing
 from treefit.model.settings import SETTINGS, Settings
-from treefit.pipeline.files import FileFacts
+from treefit.pipeline.files import FileFacts, digest
 from treefit.pipeline.folder import OUTDATED, PRIVATE, RUN_FILES, SUBFOLDERS, Ownership, Record
 from treefit.pipeline.names import NAMING, check_names
 from treefit.pipeline.samples import folder_names, sample_rows
@@ -53,7 +54,7 @@ class Plan:
         self._sheet, self.settings = config[SAMPLES], as_settings(config)
         self._shared = {key: value for key, value in config.items() if key in SETTINGS}
         self.facts = FileFacts(self.private / "files.json", self.settings.generated_inputs, on_node)
-        self.rows = {row["sample"]: row for row in sample_rows(self._sheet)}
+        self.rows = {row["sample"]: row for row in sample_rows(self._sheet, self._shared)}
         self._groups = self._grouped()
         self._units: dict[str, Unit] = {}
 
@@ -79,7 +80,7 @@ class Plan:
         elif name in self._groups:
             members = [unit for member in self._groups[name] if (unit := self.unit(member))]
             joined = any(member.settings.concatenate for member in members)
-            self._units[name] = Group(name, replace(self.settings, concatenate=joined), members)
+            self._units[name] = Group(self.root / name, replace(self.settings, concatenate=joined), members)
         return self._units.get(name)
 
     @cached_property
@@ -118,7 +119,7 @@ class Plan:
     def summary_plan(self, owned: Ownership) -> Record:
         """What `treefit summarize` is to sum up."""
         samples = (unit for unit in self.units if isinstance(unit, Sample))
-        sums = (self.facts.checksums(as_config(unit.settings.changed())) for unit in samples)
+        sums = (self.facts.checksums(as_config(unit.settings.changed()), unit.made) for unit in samples)
         return {
             "config": self.config,
             "inputs": {path: found for each in sums for path, found in each.items()},
@@ -127,18 +128,23 @@ class Plan:
         }
 
     def _sample(self, name: str, settings: Settings) -> Unit:
-        path, reading = settings.input or "", as_config(settings.changed("reading"))
+        path, folder, facts = settings.input or "", self.root / name, self.facts
         try:
-            self.facts.checksums(as_config(settings.changed()))
-            if self.facts.is_awaited(path):
+            facts.checksums(as_config(settings.changed()), Unit(folder, settings).made)
+            if facts.is_awaited(path):
                 points = settings.points or extension(path) == ".npy"
-                size = Size("points" if points else "alignment", 0, 0)
-            else:
-                size = Size(*self.facts.answer("size", reading, lambda: size_of(path, settings)))
+                return Sample(folder, settings, Size("points" if points else "alignment", 0, 0))
+            reading = as_config(settings.changed("reading"))
+            size = Size(*facts.answer("size", reading, lambda: size_of(path, settings)))
+            unaligned = facts.answer("unaligned", reading, lambda: needs_aligning(path, settings))
+            files = genome_files(path) if Path(path).is_dir() else {}
+            genomes = {digest(n, facts.checksum(str(file))): str(file) for n, file in files.items()}
+            if settings.thresholds and KINDS[size.kind].offers == "sites":
+                settings = replace(settings, model=settings.model or "snps")
             with blaming(path):
-                return Sample(name, settings, size)
+                return Sample(folder, settings, size, unaligned, genomes)
         except InputError as error:
-            return Refused(name, settings, str(error))
+            return Refused(folder, settings, str(error))
 
     def _check_names(self, name: str, has_results: bool) -> None:
         """Reading a whole input is worth it where there are names to check, or results to lose."""
@@ -159,7 +165,7 @@ class Plan:
         if (has_results or settings.changed(*NAMING)) and (
             found := self.facts.answer("fault", values, fault)
         ):
-            self._units[name] = Refused(name, settings, *found)
+            self._units[name] = Refused(unit.folder, settings, *found)
 
     def _grouped(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}

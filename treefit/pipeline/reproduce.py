@@ -50,7 +50,7 @@ def _find_inputs(manifest: Record, folder: Path | None) -> dict[str, str]:
         namesakes.setdefault(path.name, []).append(path)
     places = {}
     for name, digest in manifest["inputs"].items():
-        present = [p for p in (Path(name), *namesakes.get(Path(name).name, ())) if p.is_file()]
+        present = [p for p in (Path(name), *namesakes.get(Path(name).name, ())) if p.exists()]
         if not present:
             raise InputError(f"{name}: is gone; name a folder that holds it with --inputs")
         places[name] = str(next((p for p in present if checksum(p) == digest), present[0]))

@@ -10,10 +10,11 @@ from pathlib import Path
 from treefit.formats.recognise import sample_name
 from treefit.formats.sheets import read_sheet
 from treefit.formats.text import blaming
+from treefit.inputs.registry import loci_in
 from treefit.model.settings import SETTINGS
 from treefit.pipeline.folder import OUTDATED, RUN_FILES
 from treefit.runtime.errors import InputError
-from treefit.stages.config import Config, checked, key_name, suggestion
+from treefit.stages.config import Config, as_settings, checked, key_name, suggestion
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,7 @@ _LONGEST_NAME = 60
 _NUMERIC = [name for name, one in SETTINGS.items() if one.kind in (int, float) and not one.many]
 
 
-def sample_rows(samples: str | Sequence[Config]) -> list[Config]:
+def sample_rows(samples: str | Sequence[Config], shared: Config) -> list[Config]:
     """The checked rows of a sheet or a list, each with `input` and with its folder as `sample`."""
     listed = not isinstance(samples, str)
     label, folder = ("samples", Path()) if listed else (str(samples), Path(str(samples)).parent)
@@ -36,7 +37,8 @@ def sample_rows(samples: str | Sequence[Config]) -> list[Config]:
         for number, cells in enumerate(given, 1):
             with blaming(f"sample {cells.get('sample', number)}"):
                 known = {key_name(column): cell for column, cell in cells.items()}
-                rows.append(_checked_row({k: known[k] for k in known if k in keys}, folder))
+                row = _checked_row({k: known[k] for k in known if k in keys}, folder)
+                rows += _loci(row, shared | row) if (shared | row).get("loci") else [row]
         for name, count in Counter(row["sample"] for row in rows if "sample" in row).items():
             if count > 1:
                 raise InputError(f"{count} samples are named {name!r}")
@@ -77,3 +79,12 @@ def _checked_row(row: Config, folder: Path) -> Config:
     if "input" not in settings:
         raise InputError("has no input")
     return ({"sample": str(row["sample"])} if "sample" in row else {}) | settings
+
+
+def _loci(row: Config, config: Config) -> list[Config]:
+    """A row for each charset of the input, all in one group, which is also concatenated."""
+    if not (loci := loci_in(row["input"], as_settings(config))):
+        raise InputError(f"{row['input']}: has no NEXUS charsets to make loci of")
+    name = row.get("sample") or sample_name(row["input"])
+    grouping = {"group": config.get("group", name), "concatenate": True, "loci": False}
+    return [row | grouping | {"sample": f"{name}_{locus}", "locus": locus} for locus in loci]

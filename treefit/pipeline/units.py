@@ -1,8 +1,10 @@
 """What a sample or a group gets: its results, and the settings and the work of their steps."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from treefit.api import costs
 from treefit.api.choice import Choice, choose
@@ -20,6 +22,8 @@ MOST_TAXA_COMPARED = 30_000
 MOST_TAXA_RESCORED = 20_000
 #: The most independent chains in a search at the normal effort.
 RESTARTS = 2
+#: The settings that `treefit align` has applied to what it writes.
+ALIGNING = "input", "format", "locus", "mask"
 #: For each pair of a band: it is held, and then written.
 _BAND_BYTES = 16
 
@@ -28,8 +32,17 @@ _BAND_BYTES = 16
 class Unit:
     """One folder of results."""
 
-    name: str
+    folder: Path
     settings: Settings
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def made(self) -> list[str]:
+        """The files that its settings name and that rules make."""
+        return [self.settings.input or ""] * self.settings.generated_inputs
 
     @property
     def taxa(self) -> int:
@@ -77,7 +90,27 @@ class Group(Unit):
 
     @property
     def results(self) -> list[str]:
-        return ["combined.nwk", REPORT]
+        joined = ["concatenated.fasta", "concatenated.nwk", "concatenated.json"]
+        return ["combined.nwk", "combined.nex", *joined * self.settings.concatenate, REPORT]
+
+    @property
+    def size(self) -> Size:
+        """Of the members' alignments joined end to end, if one of them has all the taxa."""
+        sites = sum(member.size.sites for member in self.members if isinstance(member, Sample))
+        return Size("alignment", self.taxa, sites)
+
+    @property
+    def membership(self) -> Config:
+        return {"group": ",".join(member.name for member in self.members)}
+
+    def estimating(self) -> Config:
+        """What the phylogeny of the joined alignments depends on."""
+        chosen = "model", "gamma_shape", "phylogeny", "support", "work", "writing", "memory_gb"
+        return self.values(*chosen) | self.rooting()
+
+    def estimate_need(self) -> Need:
+        fit = costs.replicate("likelihood", self.size, self.settings)
+        return fit.times(1 + (self.settings.bootstrap or 0))
 
     def rooting(self) -> Config:
         """A group's tree is rooted as a phylogeny is, on all its members' outgroups."""
@@ -87,7 +120,7 @@ class Group(Unit):
 
     def combining(self) -> Config:
         chosen = {"consensus": "species"} | self.values("consensus", "rescale", "work", "writing")
-        return chosen | self.rooting() | {"group": ",".join(one.name for one in self.members)}
+        return chosen | self.rooting() | self.membership
 
     @property
     def shown(self) -> list[str]:
@@ -104,6 +137,9 @@ class Sample(Unit):
 
     #: An input that is still to be generated has no taxa, and so gets every step, unsplit.
     size: Size
+    unaligned: bool = False
+    #: A folder's assemblies, by keys that change with their names and content.
+    genomes: Mapping[str, str] = field(default_factory=dict)
     choice: Choice = field(init=False)
 
     def __post_init__(self) -> None:
@@ -113,15 +149,39 @@ class Sample(Unit):
     def taxa(self) -> int:
         return self.size.taxa
 
+    @property
+    def prepared(self) -> str | None:
+        """The file that the first step makes of the input, if later ones read that instead."""
+        name = "alignment.fasta" if self.unaligned else "work/genomes.sketch"
+        return str(self.folder / name) if self.unaligned or self.genomes else None
+
+    @property
+    def made(self) -> list[str]:
+        return [*super().made, *filter(None, [self.prepared])]
+
+    def values(self, *chosen: str) -> Config:
+        values = super().values(*chosen)
+        if "input" in values and self.prepared:
+            values = {key: values[key] for key in values if key not in ALIGNING}
+            values["input"] = self.prepared
+        return values
+
+    def aligning(self) -> Config:
+        return super().values(*ALIGNING, "alphabet")
+
     @cached_property
     def results(self) -> list[str]:
+        settings, clusters = self.settings, bool(self.settings.thresholds)
         wanted = {
+            "alignment.fasta": self.unaligned,
             "qc.tsv": True,
             "distances.tsv": self.choice.matrix and self.taxa <= MOST_TAXA_EXPORTED,
             **dict.fromkeys(self.trees.values(), True),
             "certificate.json": self.certified,
-            "phylogeny.nwk": True,
-            "phylogeny.json": True,
+            **dict.fromkeys(("phylogeny.nwk", "phylogeny.nex", "phylogeny.json"), True),
+            **dict.fromkeys(("clusters.tsv", "clusters.json", "changes.tsv"), clusters),
+            **dict.fromkeys(("neighbours.tsv", "linelist.tsv", "linelist.xlsx"), clusters),
+            **dict.fromkeys(("dated.nwk", "dated.nex", "dated.json"), bool(settings.dates)),
             "comparison.tsv": self.taxa <= MOST_TAXA_COMPARED,
             REPORT: True,
         }
@@ -206,6 +266,7 @@ class Sample(Unit):
     @property
     def shown(self) -> list[str]:
         work = {"checks": True, "bound": self.choice.bound, "scores": self.scored, "best": True}
+        work["alignment"] = self.unaligned
         names = [*(name for name in work if work[name]), *(f"fit.{m}" for m in self.choice.methods)]
         matrix = ["work/distances.tfm"] * self.choice.matrix
         return [*super().shown, *matrix, *(f"work/{name}.json" for name in names)]

@@ -22,7 +22,7 @@ from treefit.runtime.errors import INPUT_FAULT, InputError
 from treefit.stages.config import named_files
 
 Wildcards = Mapping[str, str]
-#: A function of a sample or a group, and of the `method` if the rule has that wildcard.
+#: A function of a sample or a group, and of the rule's `method` or `genome` wildcard.
 OfUnit = Callable[..., Any]
 
 #: No rule makes this file, so Snakemake passes over a rule that needs it.
@@ -137,7 +137,7 @@ class Step:
             return NOT_PLANNED
         values, facts = self._call(self.values, wildcards), self.wiring.plan.facts
         name = digest(
-            values, facts.checksums(values.get("settings", values)), self.parts(wildcards)
+            values, facts.checksums(values.get("settings", values), unit.made), self.parts(wildcards)
         )
         job = self.job.removesuffix(".{part}").format_map(wildcards)
         path = self.wiring.stored(values, unit.name, job, name)
@@ -145,15 +145,14 @@ class Step:
         return path
 
     def given(self, wildcards: Wildcards) -> list[str]:
-        """The user's files that the job reads. Their checksums count, and not their times."""
+        """The files that the job's settings name. Of the user's, checksums count, not times."""
         if not (unit := self._unit(wildcards)):
             return []
         values = self._call(self.values, wildcards)
-        made = [values["input"]] if unit.settings.generated_inputs and "input" in values else []
-        paths = [path for path in named_files(values.get("settings", values)) if path not in made]
-        here = Path.cwd()
-        made = [str(Path(p).relative_to(here) if Path(p).is_relative_to(here) else p) for p in made]
-        return [*made, *(ancient(path) for path in paths if not _UNSAFE.search(path))]
+        paths, here = list(named_files(values.get("settings", values))), f"{Path.cwd()}/"
+        made = [path.removeprefix(here) for path in paths if path in unit.made]
+        own = (path for path in paths if path not in unit.made and not _UNSAFE.search(path))
+        return [*made, *map(ancient, own)]
 
     def files(self, names: Callable[..., Iterable[str]]) -> Callable[[Wildcards], list[str]]:
         """An input that lists files of the unit's folder."""
@@ -212,8 +211,8 @@ class Step:
         return unit if isinstance(unit, self.of) and self._call(self.when, wildcards) else None
 
     def _call(self, function: OfUnit, wildcards: Wildcards, unit: Unit | None = None) -> Any:
-        method = {"method": wildcards["method"]} if "{method}" in self.job else {}
-        return function(unit or self.wiring.plan.unit(wildcards["sample"]), **method)
+        more = {key: wildcards[key] for key in ("method", "genome") if f"{{{key}}}" in self.job}
+        return function(unit or self.wiring.plan.unit(wildcards["sample"]), **more)
 
 
 def flags(*names: str) -> Callable[..., list[str]]:

@@ -7,7 +7,7 @@
 
 from treefit.api import costs
 from treefit.pipeline.batching import batches
-from treefit.pipeline.units import Group, Refused, Sample
+from treefit.pipeline.units import ALIGNING, Group, Refused, Sample
 from treefit.pipeline.wiring import Wiring, flags, output_flags
 
 PLAN = Wiring(config, workflow)
@@ -18,6 +18,7 @@ MATRIX = PLAN.path("work/distances.tfm")
 wildcard_constraints:
     sample=r"\w[\w.-]*",
     method=r"[a-z]+",
+    genome=r"\w+",
     part=r"\d+",
 
 

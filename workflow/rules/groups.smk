@@ -1,7 +1,7 @@
 # Combine the samples of a group.
 #
-# Needs: each member's phylogeny.nwk.
-# Makes: GROUP/combined.nwk.
+# Needs: each member's phylogeny.nwk and, to concatenate them, its alignment.
+# Makes: GROUP/combined.nwk and GROUP/concatenated.nwk.
 
 COMBINE = PLAN.step(
     "combine",
@@ -18,6 +18,7 @@ rule combine:
         settings=COMBINE.settings,
     output:
         tree=shown("combined.nwk", "combined", "Trees"),
+        nexus=PLAN.path("combined.nex"),
         summary=PLAN.path("work/combined.json"),
     log:
         COMBINE.log,
@@ -31,5 +32,87 @@ rule combine:
         runtime=COMBINE.minutes,
     shell:
         "treefit consensus {input.trees:q} --config {input.settings:q} -o {output.tree:q}"
+        " -o {output.nexus:q} --summary {output.summary:q}"
+        " --threads {threads} 2> {log:q}"
+
+
+LOCUS = PLAN.step("locus", lambda s: s.values(*ALIGNING, "alphabet", "exclude"))
+
+
+rule locus:
+    """A member's alignment, less what its settings leave out."""
+    input:
+        given=LOCUS.given,
+        settings=LOCUS.settings,
+    output:
+        PLAN.path("work/locus.fasta"),
+    log:
+        LOCUS.log,
+    benchmark:
+        LOCUS.benchmark
+    conda:
+        ENVIRONMENT
+    threads: LOCUS.threads
+    resources:
+        mem_mb=LOCUS.megabytes,
+        runtime=LOCUS.minutes,
+    shell:
+        "treefit align --config {input.settings:q} -o {output:q}"
+        " --threads {threads} 2> {log:q}"
+
+
+CONCATENATE = PLAN.step(
+    "concatenate",
+    lambda group: group.membership,
+    of=Group,
+    need=lambda group: costs.distances(group.size, group.settings),
+)
+
+
+rule concatenate:
+    """The members' alignments end to end."""
+    input:
+        loci=CONCATENATE.members("work/locus.fasta"),
+        settings=CONCATENATE.settings,
+    output:
+        PLAN.path("concatenated.fasta"),
+    log:
+        CONCATENATE.log,
+    benchmark:
+        CONCATENATE.benchmark
+    conda:
+        ENVIRONMENT
+    threads: CONCATENATE.threads
+    resources:
+        mem_mb=CONCATENATE.megabytes,
+        runtime=CONCATENATE.minutes,
+    shell:
+        "treefit concatenate {input.loci:q} -o {output:q}"
+        " --threads {threads} 2> {log:q}"
+
+
+CONCATENATED = PLAN.step("concatenated", Group.estimating, of=Group, need=Group.estimate_need)
+
+
+rule concatenated:
+    """The phylogeny of the joined alignments."""
+    input:
+        alignment=PLAN.path("concatenated.fasta"),
+        settings=CONCATENATED.settings,
+    output:
+        tree=PLAN.path("concatenated.nwk"),
+        summary=PLAN.path("concatenated.json"),
+    log:
+        CONCATENATED.log,
+    benchmark:
+        CONCATENATED.benchmark
+    conda:
+        ENVIRONMENT
+    threads: CONCATENATED.threads
+    resources:
+        mem_mb=CONCATENATED.megabytes,
+        runtime=CONCATENATED.minutes,
+    shell:
+        "treefit phylogeny {input.alignment:q} --config {input.settings:q} -o {output.tree:q}"
         " --summary {output.summary:q}"
         " --threads {threads} 2> {log:q}"

@@ -1,7 +1,7 @@
 # Give the estimate of history its support and its root.
 #
 # Needs: the tree of the `phylogeny` method, and the input for the bootstrap.
-# Makes: SAMPLE/phylogeny.nwk and SAMPLE/phylogeny.json.
+# Makes: SAMPLE/phylogeny.nwk, phylogeny.nex with the values of its branches, and phylogeny.json.
 
 BOOTSTRAP = PLAN.step("bootstrap.{part}", Sample.estimating, share_of=Sample.bootstrap_work)
 
@@ -47,6 +47,7 @@ rule phylogeny:
         settings=PHYLOGENY.settings,
     output:
         tree=shown("phylogeny.nwk", "phylogeny", "Trees"),
+        nexus=PLAN.path("phylogeny.nex"),
         summary=PLAN.path("phylogeny.json"),
     log:
         PHYLOGENY.log,
@@ -62,5 +63,5 @@ rule phylogeny:
         files=flags("distances", "join"),
     shell:
         "treefit phylogeny --config {input.settings:q} --fitted {input.fitted:q} {params.files:q}"
-        " -o {output.tree:q} --summary {output.summary:q}"
+        " -o {output.tree:q} -o {output.nexus:q} --summary {output.summary:q}"
         " --threads {threads} 2> {log:q}"
