@@ -7,6 +7,7 @@ from functools import reduce
 from types import SimpleNamespace
 from typing import Any
 
+from snakemake.io import directory
 from snakemake.utils import format as expanded
 
 from treefit.api.costs import Need
@@ -146,9 +147,9 @@ class _Job:
         command = rule.shellcmd.partition(_ENDING)[0]
         chain.commands.append(expanded(command, wildcards=SimpleNamespace(**wildcards), **names))
         kept = wildcards | {"sample": "{sample}"}
-        chain.outputs |= {
-            str(p): str(q).format_map(kept) for p, q in zip(output, rule.output, strict=True)
-        }
+        for path, pattern in zip(output, rule.output, strict=True):
+            flagged = directory if path.is_directory else str
+            chain.outputs[str(path)] = flagged(str(pattern).format_map(kept))
         step, own = wiring.jobs[self.input.settings]
         chain.needs.append(step.needs(own))
         chain.rules.append(rule.name)

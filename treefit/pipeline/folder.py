@@ -1,6 +1,7 @@
 """The result folder: the names in it, its versioned records, and which files are treefit's."""
 
 import os
+import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -64,7 +65,7 @@ class Ownership:
     def within(self, name: str) -> list[str]:
         """The results in one sample's folder that are there now."""
         own = (path for path in self.paths if path.startswith(f"{name}/"))
-        return sorted(path for path in own if (self.root / path).is_file())
+        return sorted(filter(self._is_result, own))
 
     def save(self) -> None:
         if self.paths != self._saved:
@@ -72,10 +73,16 @@ class Ownership:
 
     def set_aside(self, paths: Iterable[str]) -> int:
         """Move results out of the way, so that none passes for the present run's. Count them."""
-        moved = [path for path in paths if path in self.paths and (self.root / path).is_file()]
+        moved = list(filter(self._is_result, paths))
         for path in moved:
-            os.renames(self.root / path, self.root / OUTDATED / path)
+            shutil.rmtree(target := self.root / OUTDATED / path, ignore_errors=True)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(self.root / path, target)
         return len(moved)
+
+    def _is_result(self, path: str) -> bool:
+        own = path in self.paths and path.rpartition("/")[2] not in SUBFOLDERS
+        return own and (self.root / path).exists()
 
 
 def _listed_by_records(root: Path, marked: bool) -> set[str]:

@@ -10,7 +10,7 @@ from treefit.api import costs
 from treefit.api.choice import Choice, choose
 from treefit.api.costs import Need
 from treefit.formats.sizes import Size
-from treefit.methods.registry import METHODS
+from treefit.methods.registry import BASE_MEMORY, METHODS
 from treefit.model.settings import WORK, Settings
 from treefit.pipeline.folder import REPORT, Record
 from treefit.stages.config import Config, as_config
@@ -18,6 +18,8 @@ from treefit.stages.config import Config, as_config
 MOST_TAXA_EXPORTED = 3_000
 MOST_TAXA_CERTIFIED = 3_000
 MOST_TAXA_COMPARED = 30_000
+MOST_TAXA_VIEWED = 20_000
+VIEWER_FOLDERS = "microreact", "itol"
 #: Without a matrix, a second pass over the pairs would cost as much as the fit.
 MOST_TAXA_RESCORED = 20_000
 #: The most independent chains in a search at the normal effort.
@@ -26,6 +28,8 @@ RESTARTS = 2
 ALIGNING = "input", "format", "locus", "mask"
 #: For each pair of a band: it is held, and then written.
 _BAND_BYTES = 16
+#: Kalign takes these seconds for a sequence and a pair of sites, and these bytes for a letter.
+_ALIGNING_SECONDS, _ALIGNING_BYTES = 2e-8, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +72,7 @@ class Unit:
     def page_plan(self) -> Record:
         """What `treefit report` is to show."""
         shown = self.values("report", "problem", "work", "polish")
-        return {"settings": shown, "results": self.results}
+        return {"settings": shown, "results": [n for n in self.results if n not in VIEWER_FOLDERS]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -182,6 +186,8 @@ class Sample(Unit):
             **dict.fromkeys(("clusters.tsv", "clusters.json", "changes.tsv"), clusters),
             **dict.fromkeys(("neighbours.tsv", "linelist.tsv", "linelist.xlsx"), clusters),
             **dict.fromkeys(("dated.nwk", "dated.nex", "dated.json"), bool(settings.dates)),
+            "mutations.tsv": settings.model == "snps" or self.size.kind == "variants",
+            **dict.fromkeys(("auspice.json", *VIEWER_FOLDERS), self.taxa <= MOST_TAXA_VIEWED),
             "comparison.tsv": self.taxa <= MOST_TAXA_COMPARED,
             REPORT: True,
         }
@@ -248,6 +254,22 @@ class Sample(Unit):
         values = self.values(*chosen, *METHODS[plan.method].reads, *more) | self.data()
         return values | {"shape": self.choice.shape, "polish": plan.polish}
 
+    def rooting(self) -> Config:
+        """What the finished phylogeny depends on."""
+        dating = ("dates", "metadata") if self.settings.dates else ()
+        return self.estimating("rooting", "writing", *dating)
+
+    def clustering(self) -> Config:
+        return self.values("reading", "thresholds", "previous", "metadata", "work")
+
+    def dating(self) -> Config:
+        own = "metadata", "dates", "sites", "clock_rate", "keep_root"
+        return self.values(*own, "outgroup", "ladderize", "seed", "writing")
+
+    def having(self, name: str) -> list[str]:
+        """The named result, if the sample gets it."""
+        return [name] * (name in self.results)
+
     def bounding(self) -> Config:
         return self.values("problem", "work") | {"shape": self.choice.shape}
 
@@ -271,6 +293,9 @@ class Sample(Unit):
         matrix = ["work/distances.tfm"] * self.choice.matrix
         return [*super().shown, *matrix, *(f"work/{name}.json" for name in names)]
 
+    def cluster_need(self) -> Need:
+        return costs.distances(self.size, self.settings).times(3).then(self.page_need())
+
     def page_need(self) -> Need:
         return costs.page(self.size, self.choice.matrix, self.settings)
 
@@ -293,6 +318,11 @@ class Sample(Unit):
         parts = self._work(costs.distances(self.size, self.settings), self.taxa * divisible).parts
         held = _BAND_BYTES * self.taxa**2 / (parts or 1)
         return Work(costs.distances(self.size, self.settings, held), parts)
+
+    def align_need(self) -> Need:
+        letters = self.taxa * self.size.sites
+        seconds = _ALIGNING_SECONDS * letters * self.size.sites
+        return Need(seconds, BASE_MEMORY + _ALIGNING_BYTES * letters, threaded=True)
 
     def check_need(self) -> Need:
         need = costs.check(self.size, self.choice.matrix, self.settings)

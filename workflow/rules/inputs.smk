@@ -4,7 +4,7 @@
 # Makes: SAMPLE/alignment.fasta, or SAMPLE/work/genomes.sketch.
 
 ALIGN = PLAN.step(
-    "align", Sample.aligning, when=lambda s: s.unaligned, need=lambda s: costs.align(s.size)
+    "align", Sample.aligning, when=lambda s: s.unaligned, need=Sample.align_need
 )
 
 
@@ -36,7 +36,7 @@ SKETCH = PLAN.step(
     "sketch.{genome}",
     lambda s, genome: {"input": s.genomes[genome]},
     when=lambda s, genome: genome in s.genomes,
-    need=lambda s, genome: costs.SKETCH,
+    need=lambda s, genome: costs.Need(),
 )
 
 

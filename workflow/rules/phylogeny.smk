@@ -32,9 +32,7 @@ rule bootstrap:
         " --threads {threads} 2> {log:q}"
 
 
-PHYLOGENY = PLAN.step(
-    "phylogeny", lambda s: s.estimating("rooting", "writing"), need=Sample.check_need
-)
+PHYLOGENY = PLAN.step("phylogeny", Sample.rooting, need=Sample.check_need)
 
 
 rule phylogeny:
