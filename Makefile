@@ -10,7 +10,7 @@ SOURCES := pyproject.toml envs/requirements.txt
 # Without bytecode on disk, every job of the workflow starts three times slower.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install example test test-install lint bench pins
+.PHONY: install example test test-install lint docs site bench pins
 
 install: $(VENV)/.installed
 
@@ -31,6 +31,14 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/snakemake --lint
 	$(BIN)/snakefmt --check Snakefile workflow
+
+# The reference pages and the schemas, from the code.
+docs: $(VENV)/.installed-dev
+	$(BIN)/python docs/generate.py
+
+# The manual as a web site, in site/.
+site: $(VENV)/.installed-dev
+	$(BIN)/mkdocs build --strict --quiet
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks.peers

@@ -1,4 +1,4 @@
-# The settings of `snakemake` in the checkout. README.md in this folder explains every key.
+# The settings of `snakemake` in the checkout. docs/settings.md explains every key.
 samples: config/samples.tsv
 
 # output: results
