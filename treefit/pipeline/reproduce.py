@@ -13,6 +13,8 @@ from treefit.runtime.errors import InputError
 from treefit.stages.config import Config
 
 _ENTRIES = {"treefit", "software", "config", "inputs", "results", "failures"}
+#: The results that other programs make.
+_OUTSIDE = {"alignment.fasta": "Kalign", "dated.nwk": "TreeTime"}
 
 
 def reproduce(
@@ -86,6 +88,11 @@ def _changed_inputs(old: Record, places: Mapping[str, str]) -> list[str]:
     return [f"{places[name]}: the input has changed" for name in changed]
 
 
+def _excuse(name: str) -> str:
+    maker = _OUTSIDE.get(Path(name).name)
+    return f" ({maker} does not promise the same bytes on every machine)" if maker else ""
+
+
 def _differences(root: Path, old: Record, new: Record) -> list[str]:
     """A line for each result or failure that is not as the manifest in `root` says."""
     lines = []
@@ -96,7 +103,7 @@ def _differences(root: Path, old: Record, new: Record) -> list[str]:
             lines.append(f"{name}: had failed, and now finishes")
     for name, before in old["results"].items():
         if (now := new["results"].get(name)) != before:
-            lines.append(f"{name}: {'differs' if now else 'was not made'}")
+            lines.append(f"{name}: {'differs' + _excuse(name) if now else 'was not made'}")
         if not (root / name).exists():
             lines.append(f"{name}: the stored copy is missing")
         elif checksum(root / name) != before:

@@ -1,0 +1,13 @@
+site_name: treefit
+theme: readthedocs
+hooks: [docs/site.py]
+exclude_docs: "*.py"
+nav:
+  - index.md
+  - Start here: [tutorial.md, outbreaks.md, fitting.md]
+  - Your data: [inputs.md, quality.md, distances.md]
+  - Trees: [phylogeny.md, choosing.md, consensus.md, dating.md, bounds.md, methods.md, large-inputs.md]
+  - Results: [report.md, export.md]
+  - The workflow: [workflow.md, cluster.md]
+  - Reference: [commands.md, settings.md, python.md, benchmarks.md, CHANGELOG.md]
+  - Development: [CONTRIBUTING.md, architecture.md]
