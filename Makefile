@@ -45,7 +45,7 @@ bench: $(VENV)/.installed-bench
 
 # Needs uv.
 pins:
-	uv pip compile pyproject.toml --extra dev --extra slurm --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --extra align --extra dev --extra slurm --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file envs/requirements.txt
 
 $(BIN)/python:
