@@ -31,6 +31,8 @@ DATING = Cost(13, 300, 1, 1)
 PAGE = Cost(3, 18, 0.5)
 CONSENSUS = Cost(300, 500)
 
+#: The least-squares bound holds these bytes for each quartet of a small input, up to the second.
+QUARTET_BYTES, MOST_QUARTET_BYTES = 200, 6e8
 #: More seconds for one pair, under a model that needs its whole table of changes.
 TABLE_SECONDS = 3e-6
 #: The seconds of a likelihood search, for each byte of its partial likelihoods.
@@ -134,7 +136,9 @@ def _model(settings: Settings) -> Model:
 
 
 def bound(size: Size, settings: Settings) -> Need:
-    return need(BOUND, size.taxa, threaded=True).times(WORK[settings.effort])
+    whole = need(BOUND, size.taxa, threaded=True).times(WORK[settings.effort])
+    held = min(QUARTET_BYTES * math.comb(size.taxa, 4), MOST_QUARTET_BYTES) * (settings.norm == 2)
+    return replace(whole, memory=whole.memory + held)
 
 
 def page(size: Size, matrix: bool, settings: Settings) -> Need:

@@ -9,6 +9,7 @@ from pathlib import Path
 from treefit.api import costs
 from treefit.api.choice import Choice, choose
 from treefit.api.costs import Need
+from treefit.bounds.sizes import MOST_TAXA_CERTIFIED
 from treefit.formats.sizes import Size
 from treefit.methods.registry import BASE_MEMORY, METHODS
 from treefit.model.settings import WORK, Settings
@@ -16,7 +17,6 @@ from treefit.pipeline.folder import REPORT, Record
 from treefit.stages.config import Config, as_config
 
 MOST_TAXA_EXPORTED = 3_000
-MOST_TAXA_CERTIFIED = 3_000
 MOST_TAXA_COMPARED = 30_000
 MOST_TAXA_VIEWED = 20_000
 VIEWER_FOLDERS = "microreact", "itol"
@@ -224,9 +224,7 @@ class Sample(Unit):
 
     @property
     def certified(self) -> bool:
-        return (
-            self.choice.bound and self.choice.shape == "tree" and self.taxa <= MOST_TAXA_CERTIFIED
-        )
+        return self.choice.bound and self.taxa <= MOST_TAXA_CERTIFIED
 
     @property
     def scored(self) -> bool:
