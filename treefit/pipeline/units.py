@@ -176,6 +176,7 @@ class Sample(Unit):
     @cached_property
     def results(self) -> list[str]:
         settings, clusters = self.settings, bool(self.settings.thresholds)
+        annotated = (clusters or bool(settings.metadata)) and self.taxa <= MOST_TAXA_VIEWED
         wanted = {
             "alignment.fasta": self.unaligned,
             "qc.tsv": True,
@@ -187,7 +188,7 @@ class Sample(Unit):
             **dict.fromkeys(("neighbours.tsv", "linelist.tsv", "linelist.xlsx"), clusters),
             **dict.fromkeys(("dated.nwk", "dated.nex", "dated.json"), bool(settings.dates)),
             "mutations.tsv": settings.model == "snps" or self.size.kind == "variants",
-            **dict.fromkeys(("auspice.json", *VIEWER_FOLDERS), self.taxa <= MOST_TAXA_VIEWED),
+            **dict.fromkeys(("auspice.json", *VIEWER_FOLDERS), annotated),
             "comparison.tsv": self.taxa <= MOST_TAXA_COMPARED,
             REPORT: True,
         }

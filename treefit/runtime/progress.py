@@ -4,9 +4,7 @@ import logging
 import sys
 import time
 from types import TracebackType
-from typing import Self
-
-from tqdm import tqdm
+from typing import Any, Self
 
 log = logging.getLogger(__name__)
 
@@ -25,15 +23,14 @@ class Progress:
         self._even, self._logged = even, time.monotonic()
         #: The time and the work done at the first step's end, which may have waited for compiling.
         self._first: tuple[float, float] | None = None
-        self._on_terminal = sys.stderr.isatty()
-        self._bar = tqdm(
-            desc=title,
-            total=total,
-            delay=SECONDS_BEFORE_BAR,
-            leave=False,
-            disable=not (self._on_terminal and log.isEnabledFor(logging.INFO)),
-            bar_format="{l_bar}{bar}| {elapsed}{postfix}",
-        )
+        self._bar: Any = None
+        if sys.stderr.isatty() and log.isEnabledFor(logging.INFO):
+            from tqdm import tqdm
+
+            style = "{l_bar}{bar}| {elapsed}{postfix}"
+            self._bar = tqdm(
+                desc=title, total=total, delay=SECONDS_BEFORE_BAR, leave=False, bar_format=style
+            )
 
     def advance(self, work: float = 1, note: str = "") -> None:
         """Add finished work. The note is shown beside the estimate."""
@@ -45,7 +42,7 @@ class Progress:
         if self._even and timed >= SHARE_BEFORE_ESTIMATE * self._total > 0:
             estimate = f"about {(now - self._first[0]) * left / timed:.0f} s left"
             note = f"{estimate}, {note}" if note else estimate
-        if self._on_terminal:
+        if self._bar is not None:
             self._bar.set_postfix_str(note, refresh=False)
             self._bar.update(work)
         elif self._done and now - self._logged >= SECONDS_BETWEEN_LINES:
@@ -58,4 +55,5 @@ class Progress:
     def __exit__(
         self, kind: object, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        self._bar.close()
+        if self._bar is not None:
+            self._bar.close()
