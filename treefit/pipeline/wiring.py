@@ -1,8 +1,10 @@
 """The plan, in the form that Snakemake's directives take: paths, and functions of wildcards."""
 
+import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -45,16 +47,13 @@ class Wiring:
         self.workflow = workflow
         #: The step, unit and wildcards that each settings file was made for.
         self.jobs: dict[str, tuple[Step, Wildcards]] = {}
-        try:
+        with _refusing():
             self.plan = Plan(config, on_node=not workflow.is_main_process)
             if workflow.is_main_process:
                 self.owned = self.plan.prepare()
                 self.plan.facts.save()
                 if not workflow.output_settings.dryrun:
                     self.owned.save()
-        except InputError as error:
-            print(f"treefit: {error}", file=sys.stderr)
-            sys.exit(INPUT_FAULT)
 
     def path(self, name: str, sample: str = "{sample}") -> str:
         """One of a sample's files."""
@@ -101,8 +100,13 @@ class Wiring:
             for other in path.parent.glob(f"{job}.{'?' * len(digest())}.json"):
                 if other != path:
                     other.unlink()
+        outputs = (path for job in self.workflow.dag.jobs for path in job.output)
+        asked = {os.path.relpath(path, self.plan.root) for path in outputs}
+        with _refusing():  # A target may be a file that the plan does not list.
+            self.owned.claim(path for path in asked if path.count("/") == 1)
+            self.owned.save()
         for unit in (unit for unit in self.plan.units if unit.results):
-            current = {f"{unit.name}/{name}" for name in unit.results}
+            current = asked | {f"{unit.name}/{name}" for name in unit.results}
             self.owned.set_aside(set(self.owned.within(unit.name)) - current)
 
     def report_failures(self) -> None:
@@ -213,6 +217,16 @@ class Step:
     def _call(self, function: OfUnit, wildcards: Wildcards, unit: Unit | None = None) -> Any:
         more = {key: wildcards[key] for key in ("method", "genome") if f"{{{key}}}" in self.job}
         return function(unit or self.wiring.plan.unit(wildcards["sample"]), **more)
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    """End Snakemake with one message, where it would print a traceback."""
+    try:
+        yield
+    except InputError as error:
+        print(f"treefit: {error}", file=sys.stderr)
+        sys.exit(INPUT_FAULT)
 
 
 def flags(*names: str) -> Callable[..., list[str]]:
