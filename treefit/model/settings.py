@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from functools import cache, cached_property
 from numbers import Number
 from os import PathLike
 from types import NoneType, UnionType
@@ -284,18 +285,22 @@ class Settings:
         False, "workflow", "Other rules make the inputs, which need not exist yet.", scope="run")
 
     def __post_init__(self) -> None:
-        for name, value in self.changed().items():
-            if SETTINGS[name].many:
-                value = (value,) if isinstance(value, str | Number | PathLike) else tuple(value)
-                object.__setattr__(self, name, value)
+        for name in _LISTS:
+            if not isinstance(value := getattr(self, name), tuple):
+                single = isinstance(value, str | Number | PathLike)
+                items = [value] if single else () if value is None else value
+                object.__setattr__(self, name, tuple(items))
+        for name, value in self._changed.items():
             SETTINGS[name].check(value)
 
     def changed(self, *chosen: str) -> dict[str, Any]:
         """The values that are not the default: all, or those of the named topics and settings."""
-        names = (setting.name for setting in select(*chosen)) if chosen else SETTINGS
-        values = ((name, getattr(self, name)) for name in names)
-        defaults = {name: setting.default for name, setting in SETTINGS.items()}
-        return {k: v for k, v in values if v is not None and not _same(v, defaults[k])}
+        return {name: self._changed[name] for name in _names(chosen) if name in self._changed}
+
+    @cached_property
+    def _changed(self) -> dict[str, Any]:
+        values = ((name, getattr(self, name), one.default) for name, one in SETTINGS.items())
+        return {k: v for k, v, default in values if v is not None and not _same(v, default)}
 # fmt: on
 
 
@@ -313,12 +318,18 @@ def _described(name: str, annotation: Any, default: object, facts: Any) -> Setti
 
 
 SETTINGS = {f.name: _described(f.name, f.type, f.default, f.metadata) for f in fields(Settings)}
+_LISTS = [name for name, setting in SETTINGS.items() if setting.many]
 
 
 def select(*chosen: str) -> Iterator[Setting]:
     """The named settings and those of the named topics, in the table's order."""
     assert set(chosen) <= SETTINGS.keys() | TOPICS.keys(), chosen
     return (s for s in SETTINGS.values() if s.name in chosen or s.topic in chosen)
+
+
+@cache
+def _names(chosen: tuple[str, ...]) -> list[str]:
+    return [setting.name for setting in select(*chosen)] if chosen else list(SETTINGS)
 
 
 def require_choice(name: str, value: str, choices: object) -> None:

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +56,7 @@ class Ownership:
     def claim(self, paths: Iterable[str]) -> None:
         """Refuse if any of these is somebody else's."""
         for path in (paths := sorted(set(paths) - self.paths)):
-            if os.path.lexists(self.root / path):
+            if os.path.lexists(f"{self.root}/{path}"):
                 raise InputError(
                     f"{self.root / path}: is not treefit's, and a result would replace it; "
                     "move it, or choose another folder"
@@ -64,8 +65,10 @@ class Ownership:
 
     def within(self, name: str) -> list[str]:
         """The results in one sample's folder that are there now."""
-        own = (path for path in self.paths if path.startswith(f"{name}/"))
-        return sorted(filter(self._is_result, own))
+        below = (self.root / name).glob("*"), (self.root / name).glob("trees/*")
+        return sorted(
+            filter(self._is_result, (str(p.relative_to(self.root)) for p in chain(*below)))
+        )
 
     def save(self) -> None:
         if self.paths != self._saved:

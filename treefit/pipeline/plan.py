@@ -1,6 +1,7 @@
 """A run's samples and groups. Each is planned when it is first asked for."""
 
 import logging
+import os
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import replace
@@ -80,7 +81,9 @@ class Plan:
         elif name in self._groups:
             members = [unit for member in self._groups[name] if (unit := self.unit(member))]
             joined = any(member.settings.concatenate for member in members)
-            self._units[name] = Group(self.root / name, replace(self.settings, concatenate=joined), members)
+            self._units[name] = Group(
+                self.root / name, replace(self.settings, concatenate=joined), members
+            )
         return self._units.get(name)
 
     @cached_property
@@ -119,7 +122,9 @@ class Plan:
     def summary_plan(self, owned: Ownership) -> Record:
         """What `treefit summarize` is to sum up."""
         samples = (unit for unit in self.units if isinstance(unit, Sample))
-        sums = (self.facts.checksums(as_config(unit.settings.changed()), unit.made) for unit in samples)
+        sums = (
+            self.facts.checksums(as_config(unit.settings.changed()), unit.made) for unit in samples
+        )
         return {
             "config": self.config,
             "inputs": {path: found for each in sums for path, found in each.items()},
@@ -178,13 +183,16 @@ class Plan:
 
     def _protect_inputs(self, paths: list[str]) -> None:
         """Links are followed, since a sample's folder may be one."""
-        results = {(self.root / path).resolve() for path in paths}
-        files = {file for u in self.units for file in named_files(u.settings.changed())}
+        tops = {
+            name: os.path.realpath(self.root / name) for name in (*RUN_FILES, OUTDATED, *self.names)
+        }
+        parts = (path.partition("/") for path in paths)
+        results = {tops[top] + slash + rest for top, slash, rest in parts}
+        files = {file for unit in self.units for file in named_files(unit.settings.changed())}
+        folders = set(tops.values())
         for file in sorted(files | ({self._sheet} if isinstance(self._sheet, str) else set())):
             real = Path(file).resolve()
-            if results & {real, *real.parents} or any(
-                real == self.root.resolve() / n for n in self.names
-            ):
+            if results.intersection(map(str, (real, *real.parents))) or str(real) in folders:
                 raise InputError(f"{file}: is where results would go; choose another folder")
 
 

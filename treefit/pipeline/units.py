@@ -312,6 +312,13 @@ class Sample(Unit):
         entries = {"trees": self.trees, "bound": choice.bound, "scored": self.scored}
         return plan | entries | {"skipped": choice.skipped, "notes": choice.notes}
 
+    @property
+    def outline(self) -> object:
+        """What two samples share if they have the same jobs."""
+        fits = map(self.fit_work, [*self.choice.methods, "best"])
+        parts = (work.parts for work in (self.distance_work(), self.bootstrap_work(), *fits))
+        return *self.shown, *self.estimate, *parts
+
     def distance_work(self) -> "Work":
         divisible = self.choice.matrix and self.size.kind == "alignment"
         parts = self._work(costs.distances(self.size, self.settings), self.taxa * divisible).parts

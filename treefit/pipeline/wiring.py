@@ -14,6 +14,7 @@ from snakemake.io import ancient
 from treefit.api import costs
 from treefit.api.costs import Need
 from treefit.formats.output import write_json
+from treefit.model.settings import TOPICS
 from treefit.pipeline import outcome
 from treefit.pipeline.environment import expose_command
 from treefit.pipeline.files import digest
@@ -21,7 +22,7 @@ from treefit.pipeline.folder import RUN_FILES, SECTION, VERSION, Record
 from treefit.pipeline.plan import Plan
 from treefit.pipeline.units import Sample, Unit
 from treefit.runtime.errors import INPUT_FAULT, InputError
-from treefit.stages.config import named_files
+from treefit.stages.config import as_config, named_files
 
 Wildcards = Mapping[str, str]
 #: A function of a sample or a group, and of the rule's `method` or `genome` wildcard.
@@ -29,8 +30,12 @@ OfUnit = Callable[..., Any]
 
 #: No rule makes this file, so Snakemake passes over a rule that needs it.
 NOT_PLANNED = "not-planned-for-this-sample"
+#: The rule that does all of a sample's steps.
+BATCH = "all_steps"
 #: Snakemake takes braces for wildcards, and a cluster's shell may expand the rest.
 _UNSAFE = re.compile(r"[{}$`\\'\"\n]")
+#: Of the settings that plan a run, those that can change a result.
+_CHOOSING = "memory_gb", "matrix_taxa"
 
 
 class Wiring:
@@ -45,10 +50,12 @@ class Wiring:
         methods = {method.name for method in workflow.deployment_settings.deployment_method}
         expose_command(conda="CONDA" in methods)
         self.workflow = workflow
-        #: The step, unit and wildcards that each settings file was made for.
-        self.jobs: dict[str, tuple[Step, Wildcards]] = {}
+        #: The step that each settings file was made for.
+        self.steps: dict[str, Step] = {}
+        self.batched: set[str] = set()
         with _refusing():
             self.plan = Plan(config, on_node=not workflow.is_main_process)
+            self._root = f"{self.plan.root}/".removeprefix("./")
             if workflow.is_main_process:
                 self.owned = self.plan.prepare()
                 self.plan.facts.save()
@@ -57,7 +64,7 @@ class Wiring:
 
     def path(self, name: str, sample: str = "{sample}") -> str:
         """One of a sample's files."""
-        return str(self.plan.root / sample / name)
+        return f"{self._root}{sample}/{name}".removesuffix("/")
 
     def overall(self, name: str) -> str:
         """One of the whole run's files."""
@@ -69,8 +76,16 @@ class Wiring:
         return Step(self, job, values, **facts)
 
     def results(self, _: Wildcards) -> list[str]:
-        """Every sample's and group's files."""
-        return [path for unit in self.plan.units for path in self.targets(unit)]
+        """Every sample's and group's files. To plan quickly, one stands for all of a batch's."""
+        paths = []
+        for unit in self.plan.units:
+            *others, section = self.targets(unit)
+            if unit.name in self.batched:
+                others = (
+                    [p for p in others if not Path(p).exists()] if Path(section).exists() else []
+                )
+            paths += [*others, section]
+        return paths
 
     def targets(self, unit: Unit) -> list[str]:
         return [self.path(name, unit.name) for name in (*unit.results, SECTION)]
@@ -82,6 +97,19 @@ class Wiring:
     def summary_plan(self, _: Wildcards) -> str:
         record = {"version": VERSION, **self.plan.summary_plan(self.owned)}
         return self.stored(record, "", "summary", digest(record))
+
+    def batch_settings(self, wildcards: Wildcards) -> str:
+        """The file that changes with any setting of a sample."""
+        unit = self.plan.unit(wildcards["sample"])
+        assert unit
+        values = as_config(unit.settings.changed(*TOPICS.keys() - {"workflow"}, *_CHOOSING))
+        return self.stored(
+            values, unit.name, BATCH, digest(values, self.plan.facts.checksums(values, unit.made))
+        )
+
+    def most_threads(self, wildcards: Wildcards) -> int:
+        unit = self.plan.unit(wildcards["sample"])
+        return (unit and unit.settings.threads) or 1
 
     def stored(self, content: Record, unit: str, job: str, name: str) -> str:
         """The file that holds a job's settings."""
@@ -95,9 +123,13 @@ class Wiring:
 
         Were old settings kept, going back to them would give no job a newer input.
         """
-        for path in map(Path, [*self.jobs, self.summary_plan({})]):
-            job = path.name.rsplit(".", 2)[0]
-            for other in path.parent.glob(f"{job}.{'?' * len(digest())}.json"):
+        for job in self.workflow.dag.needrun_jobs():
+            job.params.get("commands")  # Listing a batch's commands makes their settings known.
+        samples = (unit for unit in self.plan.units if isinstance(unit, Sample))
+        whole = [self.batch_settings({"sample": sample.name}) for sample in samples]
+        for path in map(Path, [*self.steps, *whole, self.summary_plan({})]):
+            name, own, _ = path.name.rsplit(".", 2)
+            for other in path.parent.glob(f"{name}.{'?' * len(own)}.json"):
                 if other != path:
                     other.unlink()
         outputs = (path for job in self.workflow.dag.jobs for path in job.output)
@@ -141,11 +173,13 @@ class Step:
             return NOT_PLANNED
         values, facts = self._call(self.values, wildcards), self.wiring.plan.facts
         name = digest(
-            values, facts.checksums(values.get("settings", values), unit.made), self.parts(wildcards)
+            values,
+            facts.checksums(values.get("settings", values), unit.made),
+            self.parts(wildcards),
         )
         job = self.job.removesuffix(".{part}").format_map(wildcards)
         path = self.wiring.stored(values, unit.name, job, name)
-        self.wiring.jobs[path] = self, wildcards
+        self.wiring.steps[path] = self
         return path
 
     def given(self, wildcards: Wildcards) -> list[str]:
@@ -200,8 +234,7 @@ class Step:
         return need
 
     def threads(self, wildcards: Wildcards) -> int:
-        most = self._call(lambda unit, **_: unit.settings.threads, wildcards)
-        return self.needs(wildcards).threads(most)
+        return self.needs(wildcards).threads(self.wiring.most_threads(wildcards))
 
     def megabytes(self, wildcards: Wildcards, attempt: int, threads: int) -> int:
         return self.needs(wildcards).megabytes(attempt, threads)

@@ -9,7 +9,7 @@ for batch in batches(PLAN):
         name:
             batch.name
         input:
-            batch.inputs,
+            PLAN.batch_settings,
         output:
             batch.outputs,
         log:
