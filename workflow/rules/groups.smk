@@ -57,8 +57,7 @@ rule locus:
         mem_mb=LOCUS.megabytes,
         runtime=LOCUS.minutes,
     shell:
-        "treefit align --config {input.settings:q} -o {output:q}"
-        " --threads {threads} 2> {log:q}"
+        "treefit align --config {input.settings:q} -o {output:q}" " --threads {threads} 2> {log:q}"
 
 
 CONCATENATE = PLAN.step(
@@ -87,8 +86,7 @@ rule concatenate:
         mem_mb=CONCATENATE.megabytes,
         runtime=CONCATENATE.minutes,
     shell:
-        "treefit concatenate {input.loci:q} -o {output:q}"
-        " --threads {threads} 2> {log:q}"
+        "treefit concatenate {input.loci:q} -o {output:q}" " --threads {threads} 2> {log:q}"
 
 
 CONCATENATED = PLAN.step("concatenated", Group.estimating, of=Group, need=Group.estimate_need)

@@ -3,9 +3,7 @@
 # Needs: sequences that are not aligned, or a folder of assemblies.
 # Makes: SAMPLE/alignment.fasta, or SAMPLE/work/genomes.sketch.
 
-ALIGN = PLAN.step(
-    "align", Sample.aligning, when=lambda s: s.unaligned, need=Sample.align_need
-)
+ALIGN = PLAN.step("align", Sample.aligning, when=lambda s: s.unaligned, need=Sample.align_need)
 
 
 rule align:
@@ -58,8 +56,7 @@ rule sketch:
         mem_mb=SKETCH.megabytes,
         runtime=SKETCH.minutes,
     shell:
-        "treefit sketch --config {input.settings:q} -o {output:q}"
-        " --threads {threads} 2> {log:q}"
+        "treefit sketch --config {input.settings:q} -o {output:q}" " --threads {threads} 2> {log:q}"
 
 
 JOIN_SKETCHES = PLAN.step("join_sketches", lambda s: {"genomes": list(s.genomes)})
@@ -83,5 +80,4 @@ rule join_sketches:
         mem_mb=JOIN_SKETCHES.megabytes,
         runtime=JOIN_SKETCHES.minutes,
     shell:
-        "treefit sketch {input.sketches:q} -o {output:q}"
-        " --threads {threads} 2> {log:q}"
+        "treefit sketch {input.sketches:q} -o {output:q}" " --threads {threads} 2> {log:q}"
