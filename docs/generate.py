@@ -34,8 +34,8 @@ def _settings() -> list[str]:
     lines = [
         "# Settings\n",
         "Each setting is a flag, such as `--gamma-shape 0.5`, a key of the config, such as\n"
-        "`gamma_shape: 0.5`, a column of the sample sheet and a keyword in Python. "
-        "`treefit run`\ntakes them all, and [each other command](commands.md) those that bear on it.\n"
+        "`gamma_shape: 0.5`, a column of the sample sheet and a keyword in Python.\n"
+        "`treefit run` takes them all, and [each other command](commands.md) those that bear on it.\n"
         "[Running the workflow](workflow.md#settings) shows a config and a sheet.",
     ]
     for topic, title in TOPICS.items():
@@ -91,7 +91,7 @@ def _python() -> list[str]:
         lines += [f"\n## {name}\n", *_described(name, item)]
         own = vars(item).items() if inspect.isclass(item) else ()
         for member in (key for key, _ in own if not key.startswith("_")):
-            if inspect.isroutine(found := getattr(item, member)) and found.__doc__:
+            if callable(found := getattr(item, member)) and found.__doc__:
                 first = " ".join(inspect.getdoc(found).partition("\n\n")[0].split())
                 lines.append(f"\n- `{_call(member, found)}`: {first}")
     return lines

@@ -1,205 +1,163 @@
+# Written by docs/generate.py from the code. Edit the code, and run `make docs`.
 $schema: https://json-schema.org/draft/2020-12/schema
-description: >-
-  The workflow's settings. The names of methods and models are checked against the package's own
-  lists. All but the first seven keys can also be columns of the sample sheet.
+description: The workflow's settings.
 type: object
 additionalProperties: false
-required: [samples]
 properties:
   samples:
     description: The path of a sample sheet, or its rows as a list.
     type: [string, array]
-    format: path
-    minItems: 1
     items: {type: object}
-  output:
-    description: >-
-      The result folder under plain `snakemake`: letters, digits and `._-/` only.
-      `treefit run` takes it from `-o`.
+  output: {description: The result folder under plain `snakemake`. `treefit run` takes `-o`., type: string,
+    default: results}
+  input: {description: 'The file of sequences, genotypes, distances or points.', type: string, format: path}
+  format: {description: 'The input''s format, such as fasta, phylip, table or molten.', type: string}
+  points: {description: 'The input is a table of points, one in each row. A .npy file always is.', type: boolean,
+    default: false}
+  values:
+    description: 'What a matrix holds: distances, similarities out of 1, or percent identities.'
     type: string
-    pattern: ^[\w./][\w./-]*$
-    default: results
-  generated_inputs:
-    description: Other rules make the inputs, so Snakemake tracks them and they need not exist yet.
-    type: boolean
-    default: false
-  consensus:
-    description: How a group's trees are combined.
-    enum: [median, majority]
-    default: median
-  job_minutes:
-    description: >-
-      Work that would take longer on one core is split into jobs of about this length, and a
-      sample that takes less in all counts as small. Results do not depend on it.
-    type: number
-    exclusiveMinimum: 0
-    default: 30
-  most_parts:
-    description: The most jobs that one step is split into.
-    type: integer
-    minimum: 1
-    default: 64
-  batch_samples:
-    description: >-
-      In a run of more samples than this, each small one does all its steps in one process, which
-      is quicker. `treefit run` makes it 0 on a cluster. Results do not depend on it.
-    type: integer
-    minimum: 0
-    default: 8
-
-  points:
-    description: The input is a table of points. A `.npy` file implies it.
-    type: boolean
-    default: false
-  format:
-    description: The input's format, where it should not be recognised from the content.
-    type: string
+    enum: [distance, similarity, percent]
   alphabet:
-    description: The alignment's alphabet, where it should not be recognised from the content.
-    enum: [dna, protein]
+    description: What the sequences are. standard is 0/1 characters.
+    type: string
+    enum: [dna, protein, standard]
   model:
-    description: The substitution model. By default it is chosen to suit the alignment.
+    description: 'The substitution model: auto chooses one by BIC. Or p or snps; for DNA jc69, f81, k80,
+      f84, tn93, gtr or logdet; for protein poisson, kimura, lg, wag or jtt; or one of Biopython''s, such
+      as identity or blosum62.'
     type: string
-  gamma_shape:
-    description: The shape of the gamma distribution of rates over sites.
-    type: number
-    exclusiveMinimum: 0
+    enum: [auto, p, snps, jc69, f81, k80, f84, tn93, gtr, logdet, paralinear, poisson, kimura, lg, wag,
+      jtt, identity, blastn, hoxd70, megablast, trans, benner22, benner6, benner74, blastp, blosum45,
+      blosum50, blosum62, blosum80, blosum90, dayhoff, feng, genetic, gonnet1992, johnson, jones, levin,
+      mclachlan, mdm78, pam250, pam30, pam70, rao, risler, str]
+  gamma_shape: {description: Let rates vary over sites by a gamma distribution of this shape., type: number,
+    exclusiveMinimum: 0}
   deletion:
-    description: Whether a gap or an ambiguity drops its site for that pair or for all.
-    enum: [pairwise, complete]
-  min_overlap:
-    description: A pair that shares fewer sites is undefined.
-    type: integer
-    minimum: 1
-  constant_sites:
-    description: Constant sites that the alignment leaves out, as a total or as counts of A, C, G, T.
-    type: array
-    items: {type: integer, minimum: 0}
-  mask:
-    description: A BED file of sites to leave out.
+    description: Skip gaps and ambiguous sites pair by pair, or drop their columns.
     type: string
-    format: path
-
-  methods:
-    description: >-
-      The methods to compare. By default, all that suit the sample's kind and size. A listed one
-      runs however long it takes, unless the sample is past its limit.
-    type: array
-    minItems: 1
-    uniqueItems: true
+    enum: [pairwise, complete]
+    default: pairwise
+  min_overlap: {description: A pair that shares fewer sites has no distance., type: integer, minimum: 1}
+  constant_sites:
+    description: 'Constant sites that the input leaves out: a total, or counts of A,C,G,T.'
+    type: [array, string, number]
+    items: {type: integer, minimum: 0}
+  mask: {description: A BED file of sites to leave out., type: string, format: path}
+  locus: {description: Use only this charset of a NEXUS file., type: string}
+  heterozygous:
+    description: Whether a VCF's calls of two bases are unknown, or count as two alleles.
+    type: string
+    enum: [unknown, alleles]
+  genome: {description: 'A VCF''s reference genome, as FASTA, which gives its constant sites.', type: string,
+    format: path}
+  genome_length: {description: The length of a VCF's reference genome., type: integer, minimum: 1}
+  exclude:
+    description: 'Taxa to leave out: their names, or a file with one name on each line.'
+    type: [array, string, number]
     items: {type: string}
+  min_called: {description: Leave out a taxon that has a smaller share of its sites or loci called., type: number,
+    minimum: 0, maximum: 1}
+  trust_alignment: {description: 'Skip the checks for reversed, unaligned, unrelated and chimeric rows.',
+    type: boolean, default: false}
   shape:
-    description: The shape of the best fit and the bound. Points imply `ultrametric`.
+    description: An unrooted tree, or a rooted one whose leaves are all equally deep.
+    type: string
     enum: [tree, ultrametric]
   norm:
-    description: The p of the lp error, from 1 to `inf`.
-    type: number
+    description: 'The norm of the error: 1 sums its sizes, 2 is least squares, and inf takes the largest.'
+    type: [number, string]
     minimum: 1
     default: 1
-  polish:
-    description: What is done to each method's tree to make METHOD.polished.nwk.
-    enum: [none, lengths, full]
-    default: lengths
+  weights:
+    description: 'Weigh pairs by a matrix in a file, or by a power of their distance: 2, or 1/D^2, is
+      Fitch and Margoliash''s.'
+    type: [number, string]
+  limits: {description: A table of lower and upper limits on pairs' path lengths., type: string, format: path}
   effort:
-    description: The budget of the searches and the bound, and of the choice of methods.
+    description: How much work the searches and the bound do.
+    type: string
     enum: [quick, normal, thorough]
     default: normal
-  seed:
-    description: The seed of every random choice.
-    type: integer
-    minimum: 0
-    default: 0
-  bound:
-    description: Whether to prove a lower bound.
-    type: boolean
-    default: true
-  weights:
-    description: Pair weights, as a matrix file or a power of 1/D such as `1/D^2`.
-    type: string
-  limits:
-    description: A table of lower and upper limits on pairs' path lengths.
-    type: string
-    format: path
-  solver:
-    description: The solver of `lp`, which is `highs`, `first-order` or one that PuLP knows.
-    type: string
-  levels:
-    description: The number of levels in `lp` and `pivot`.
-    type: integer
-    minimum: 1
-  roots:
-    description: The roots that `lp`, `pivot` and `fkw` try for an unrooted tree.
-    type: integer
-    minimum: 1
-  gamma:
-    description: The stretch of the spanner in `euclidean`.
-    type: number
-    minimum: 1
-  cut_weights:
-    description: The cut weights of `euclidean`.
-    enum: [tight, paper]
-
+  seed: {description: The seed of every random choice., type: integer, minimum: 0, default: 0}
+  methods:
+    description: The methods to compare. best and the phylogeny's method always run.
+    type: [array, string, number]
+    items:
+      type: string
+      enum: [best, likelihood, robust, lp, pivot, fkw, euclidean, nj, bme, upgma]
   phylogeny:
-    description: >-
-      The method whose tree gets a root and support. By default `robust`, or `best` for
-      ultrametrics.
+    description: The method that estimates the phylogeny.
     type: string
-  bootstrap:
-    description: >-
-      Replicates for support. By default 100 for an alignment that is small enough, otherwise 0.
-    type: integer
-    minimum: 0
-  transfer:
-    description: Give transfer support instead of Felsenstein's.
-    type: boolean
-    default: false
+    enum: [best, likelihood, robust, lp, pivot, fkw, euclidean, nj, bme, upgma]
+  polish:
+    description: Refit a method's branch lengths, or its topology too.
+    type: string
+    enum: [none, lengths, full]
+    default: lengths
+  bound: {description: Prove a lower bound on the error of every tree., type: boolean, default: true}
+  roots: {description: 'lp, pivot and fkw: the roots to try for a tree.', type: integer, minimum: 1}
+  levels: {description: 'lp and pivot: how many distinct heights.', type: integer, minimum: 2}
+  solver: {description: 'lp: highs, first-order, or a solver of PuLP''s such as cbc.', type: string}
+  objective:
+    description: 'lp: minimise the norm of U - D, or of U / D with U >= D.'
+    type: string
+    enum: [additive, ratio]
+    default: additive
+  gamma: {description: 'euclidean: the stretch of its spanner.', type: number, minimum: 1}
+  cut_weights:
+    description: 'euclidean: tight cut weights, or the paper''s 5-approximate ones.'
+    type: string
+    enum: [tight, paper]
+    default: tight
+  bootstrap: {description: Label branches with their support from this many resamplings of sites., type: integer,
+    minimum: 0}
+  transfer: {description: 'Give transfer support, which suits large trees, not Felsenstein''s.', type: boolean,
+    default: false}
   outgroup:
-    description: The taxon or taxa on which the phylogeny is rooted.
-    type: [string, array]
+    description: Root between these taxa and the rest.
+    type: [array, string, number]
     items: {type: string}
-  midpoint:
-    description: Root the phylogeny at its midpoint when there is no outgroup.
-    type: boolean
-    default: true
-  ladderize:
-    description: Write the phylogeny with its smaller clades first.
-    type: boolean
-    default: true
-
-  reference:
-    description: A tree to compare every method's with.
+  midpoint: {description: Root halfway along the longest path., type: boolean}
+  ladderize: {description: Put each node's smaller clades first., type: boolean}
+  quote_names: {description: 'Quote names with underscores, which strict readers take for spaces.', type: boolean,
+    default: false}
+  group: {description: Samples with the same group also give one combined tree., type: string}
+  concatenate: {description: Also estimate a group's phylogeny from its alignments joined end to end.,
+    type: boolean, default: false}
+  loci: {description: 'Make each charset of a NEXUS input a sample, and the input their group.', type: boolean,
+    default: false}
+  consensus:
+    description: 'How trees are combined: into a species tree, into the one nearest to their path lengths,
+      or by majority rule.'
     type: string
-    format: path
-  metadata:
-    description: A table whose first column names taxa, for colouring the phylogeny.
-    type: string
-    format: path
-  color_by:
-    description: The column of the metadata that gives the colours.
-    type: string
-  figures:
-    description: Also save the report's figures as SVG and PDF.
-    type: boolean
-    default: true
-  group:
-    description: Samples with the same group also give one combined tree.
-    type: string
-
-  threads:
-    description: The most threads that one job asks for. Results do not depend on it.
-    type: integer
-    minimum: 1
-    default: 8
-  matrix_taxa:
-    description: >-
-      An alignment or points with more taxa are fitted without a matrix. By default, as many
-      sequences as `memory_gb` allows, and 2,000 points.
-    type: integer
-    minimum: 0
-  memory_gb:
-    description: >-
-      The most memory that one job is planned to need. A method that needs more is skipped, and a
-      sample whose matrix does not fit is fitted without one.
-    type: number
-    exclusiveMinimum: 0
-    default: 16
+    enum: [species, median, majority]
+  rescale: {description: 'median: put the trees on one scale first.', type: boolean, default: true}
+  thresholds:
+    description: Cluster the pairs that are at most this far apart, as in 5,12.
+    type: [array, string, number]
+    items: {type: number, minimum: 0}
+  previous: {description: 'An earlier table of clusters, whose names are kept.', type: string, format: path}
+  dates: {description: 'The metadata''s column of sampling dates, which date the phylogeny.', type: string}
+  sites: {description: 'Dating: the length of the alignment or genome that the tree came from.', type: integer,
+    minimum: 1}
+  clock_rate: {description: 'Dating: a known rate, in substitutions per site per year.', type: number,
+    exclusiveMinimum: 0}
+  keep_root: {description: 'Dating: keep the tree''s root, and do not fit it to the dates.', type: boolean,
+    default: false}
+  reference: {description: A tree to compare every method's with., type: string, format: path}
+  metadata: {description: 'A table of what is known about each taxon, with a column of their names.',
+    type: string, format: path}
+  color_by: {description: The column of the metadata that colours the leaves., type: string}
+  figures: {description: Also save each figure as SVG and PDF., type: boolean, default: true}
+  threads: {description: The most threads that a command or a job uses., type: integer, minimum: 1, default: 8}
+  memory_gb: {description: The most memory that a job is planned to need. A method that needs more is
+      skipped., type: number, exclusiveMinimum: 0, default: 16}
+  matrix_taxa: {description: Larger inputs are fitted without a matrix., type: integer, minimum: 0}
+  job_minutes: {description: Longer work is split into jobs of about this length., type: number, exclusiveMinimum: 0,
+    default: 30}
+  most_parts: {description: The most jobs that one step is split into., type: integer, minimum: 1, default: 64}
+  batch_samples: {description: 'In a run of more samples, each small one does all its steps in one job.
+      `treefit run` makes it 0 on a cluster.', type: integer, minimum: 0, default: 8}
+  generated_inputs: {description: 'Other rules make the inputs, which need not exist yet.', type: boolean,
+    default: false}
