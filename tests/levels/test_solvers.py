@@ -11,7 +11,7 @@ from tests.levels.oracles import (
     random_program,
     star_program,
 )
-from treefit.levels.duality import narrowed, proven_bound
+from treefit.levels.duality import Duals, narrowed, proven_bound
 from treefit.levels.first_order import Ascent, solve_first_order
 from treefit.levels.grid import choose_levels
 from treefit.levels.program import pair_numbers, subdominant
@@ -64,7 +64,7 @@ def test_any_duals_give_a_bound(seed):
     program = random_program(seed)
     rows = np.concatenate([binding_rows(program, level) for level in range(len(program.cost))])
     duals = np.random.default_rng(seed).normal(size=len(rows)) * np.abs(program.cost).mean() / 20
-    assert proven_bound(program, rows, duals) <= full_optimum(program)
+    assert proven_bound(program, Duals(rows, duals)) <= full_optimum(program)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -72,14 +72,13 @@ def test_narrowing_keeps_an_optimum(seed):
     program = random_program(seed).presolved()
     ascent, least = Ascent(program, 1e-6), integer_optimum(program)
     for turn in range(3):
-        ascent.advance(turn, stars=True)
-    duals = ascent.rows, ascent.duals, ascent.stars, ascent.star_duals
-    narrow = narrowed(program, least * 1.001, *duals)
+        ascent.advance(turn, cuts=True)
+    narrow = narrowed(program, least * 1.001, ascent.duals())
     assert narrow.free.sum() < program.free.sum()
     assert integer_optimum(narrow) == pytest.approx(least, rel=1e-9, abs=0)
 
 
-def test_stars_close_a_gap_that_the_lp_leaves():
+def test_cuts_close_a_gap_that_the_lp_leaves():
     program = star_program(5).presolved()
     assert program.value(solve_first_order(program, 100, 1e-7).x) == pytest.approx(2.5)
     found = search_hierarchy(program, 100, 1e-7)

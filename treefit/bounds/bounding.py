@@ -97,7 +97,7 @@ def _in_blocks(problem: Problem, work: float, rng: np.random.Generator, keep: bo
     rounds = work * np.clip(2 * PAIR_ROUNDS / taxa**2, fewest, MOST_ROUNDS)
     others: list[Callable[[Problem], Evidence]] = []
     if problem.shape == "ultrametric" and problem.norm <= STEEPEST:
-        from treefit.bounds import level_duals as grid
+        from treefit.bounds import grid
 
         if taxa <= grid.MOST_TAXA:
             most, rounds = grid.BLOCK_TAXA, rounds * SECOND_SHARE

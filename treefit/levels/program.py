@@ -3,13 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treefit.model.arrays import Bools, Floats, Ints
 from treefit.model.tree import Tree
 from treefit.runtime.jit import kernel
+
+#: Three places in the flattened x for each row of the LP: see `rows`.
+Rows = NDArray[np.uint32]
+#: Single or double precision.
+Reals = NDArray[np.floating[Any]]
+
+_VARIABLES_PER_RUN = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +54,21 @@ class LevelProgram:
         """The variables that the limits do not fix."""
         return self.apart(self.highest) & ~self.apart(self.lowest)
 
+    @cached_property
+    def level_runs(self) -> list[slice]:
+        """The levels, in runs of a few megabytes for a thread or a temporary array. Never empty."""
+        levels, pairs = self.cost.shape
+        step = max(1, _VARIABLES_PER_RUN // pairs)
+        return [slice(t, min(t + step, levels)) for t in range(0, max(levels, 1), step)]
+
     def apart(self, ranks: Ints) -> Bools:
         """The x that gives each pair this rank."""
         return np.arange(len(self.cost))[:, None] < ranks
 
     def wishes(self) -> Ints:
         """The rank that each pair would take on its own: the highest, if several cost the same."""
-        rising = (self.cost > 0) & self.free
-        wishes: Ints = np.minimum((~np.logical_or.accumulate(rising)).sum(axis=0), self.highest)
-        return wishes
+        stops = ((self.cost > 0) & self.free) | ~self.apart(self.highest)
+        return np.asarray(np.vstack([stops, np.ones_like(self.highest, np.bool_)]).argmax(axis=0))
 
     def nested(self, ranks: Ints) -> Ints:
         """The highest hierarchy in which no pair has more than this rank."""
@@ -71,9 +85,11 @@ class LevelProgram:
             return None
         return replace(closed, lowest=np.maximum(self.lowest, self.nested(closed.wishes())))
 
-    def value(self, x: Floats | Bools) -> float:
+    def value(self, x: Reals | Bools) -> float:
         """The objective, summed from terms that are never negative."""
-        return self.base + float((np.abs(self.cost) * np.where(self.cost < 0, 1 - x, x)).sum())
+        runs = self.level_runs
+        misses = (np.abs(self.cost[run] * (x[run] - 1.0 * (self.cost[run] < 0))) for run in runs)
+        return self.base + float(sum(miss.sum() for miss in misses))
 
 
 class Inequalities(NamedTuple):
@@ -82,17 +98,9 @@ class Inequalities(NamedTuple):
     Variables are places in the flattened x. The place just past its end holds the constant 0.
     """
 
-    variables: Ints
+    variables: Ints | Rows
     signs: Floats
     upper: Floats
-
-
-class Solution(NamedTuple):
-    """A feasible x, and the rows (see `rows`) that the solver ended with, with their duals."""
-
-    x: Floats
-    rows: Ints
-    duals: Floats
 
 
 @dataclass(frozen=True, eq=False)

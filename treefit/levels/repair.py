@@ -1,27 +1,34 @@
 """From a solver's nearly feasible x to one that meets every row exactly."""
 
+from itertools import pairwise
+
 import numpy as np
 
-from treefit.levels.program import LevelProgram
+from treefit.levels.program import LevelProgram, Reals
 from treefit.model.arrays import Floats, Ints
 from treefit.runtime.jit import kernel
+from treefit.runtime.threads import map_threads
 
 #: x is held in multiples of this, so that sums along paths are exact.
 _GRAIN = 2.0**-36
 
 
-def repair(program: LevelProgram, x: Floats) -> Floats:
+def repair(program: LevelProgram, x: Reals) -> Floats:
     """A feasible x near the given one, for a presolved program. O(M n^3) time at worst.
 
-    Shortest paths restore the triangles, and may pull together a pair that must be apart. The
-    maximum of two metrics is a metric, so the steps that undo that are all maxima.
+    Shortest paths restore the triangles, and may pull together a pair that must be apart. Sums and
+    maxima of metrics are metrics, so those are the steps that undo that.
     """
     allowed, forced = program.apart(program.highest), program.apart(program.lowest)
-    x = np.minimum.accumulate(np.rint(np.clip(x, forced, allowed) / _GRAIN) * _GRAIN)
-    _shorten(x, program.pair)
-    x = np.maximum(x, program.apart(program.nested(program.lowest)))
-    _stretch(x, program.pair, program.lowest, program.highest)
-    return x
+    mended: Floats = np.rint(np.clip(x, forced, allowed) / _GRAIN).astype(np.float64) * _GRAIN
+    for below, level in pairwise(mended):
+        np.minimum(level, below, out=level)
+    list(map_threads(lambda run: _shorten(mended[run], program.pair), program.level_runs))
+    nested = program.nested(program.lowest)
+    np.maximum(mended, program.apart(nested), out=mended)
+    if (nested < program.lowest).any():
+        _push_apart(mended, program)
+    return mended
 
 
 @kernel
@@ -46,32 +53,19 @@ def _shorten(x: Floats, pair: Ints) -> None:
                 x[t, pair[i, j]] = d[i, j]
 
 
-@kernel
-def _stretch(x: Floats, pair: Ints, lowest: Ints, highest: Ints) -> None:
-    """Push each taxon to distance 1 from those that it must be apart from, in place.
+def _push_apart(x: Floats, program: LevelProgram) -> None:
+    """Bring the pairs that must be apart to distance 1, in place.
 
-    Its distances are scaled until those reach 1, and capped there. Laid on a line they are a
-    metric, which keeps pairs at distance 0 together. Where 0 would have to be scaled, the taxon
-    leaves instead, with those that the upper limits tie to it.
+    Each end of such a pair moves away from all others by half of what the pair lacks, along with
+    the taxa that the upper limits tie to it.
     """
-    n = len(pair)
-    place = np.empty(n)
-    for t in range(len(x) - 1, -1, -1):
+    first, second = np.triu_indices(program.taxa, 1)
+    for t in reversed(range(len(x))):
         if t + 1 < len(x):
-            for e in range(x.shape[1]):
-                x[t, e] = max(x[t, e], x[t + 1, e])
-        for i in range(n):
-            shortest = 1.0
-            for j in range(n):
-                if j != i and t < lowest[pair[i, j]]:
-                    shortest = min(shortest, x[t, pair[i, j]])
-            if shortest == 1:
-                continue
-            for j in range(n):
-                if j == i or t >= highest[pair[i, j]]:
-                    place[j] = 0.0
-                else:
-                    place[j] = min(x[t, pair[i, j]] / shortest, 1.0) if shortest > 0 else 1.0
-            for u in range(n):
-                for v in range(u + 1, n):
-                    x[t, pair[u, v]] = max(x[t, pair[u, v]], abs(place[u] - place[v]))
+            np.maximum(x[t], x[t + 1], out=x[t])
+        lacks = ((1 - x[t]) * (t < program.lowest))[program.pair]
+        tied = (t >= program.highest)[program.pair]
+        np.fill_diagonal(lacks, 0)
+        np.fill_diagonal(tied, True)
+        move = (lacks.max(axis=1) * tied).max(axis=1) / 2
+        x[t] = np.minimum(x[t] + (move[first] + move[second]) * (t < program.highest), 1)

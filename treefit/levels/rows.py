@@ -1,105 +1,167 @@
 """The LP's rows, which are found as they are needed: there are M n^3 / 2 of them.
 
-A row is one integer, v (n + 1) + k, for the variable v = x[t, ij] of the flattened x. With k
-below n it says x[t, ij] <= x[t, ik] + x[t, kj], and with k = n, x[t, ij] <= x[t - 1, ij].
+A row is three places (a, b, c) in the flattened x, and says x[a] <= x[b] + x[c]. In a triangle
+they are the pairs ij, ik and jk of one level. In a chain row they are one pair on a level and on
+the level below, and the place just past the end of x, which stands for the constant 0.
 """
+
+from bisect import bisect_left
 
 import numpy as np
 
-from treefit.levels.program import Inequalities, LevelProgram
-from treefit.model.arrays import Floats, Ints
+from treefit.levels.program import Inequalities, LevelProgram, Reals, Rows
+from treefit.model.arrays import Bools, Floats, Ints
 from treefit.runtime.jit import kernel
+from treefit.runtime.threads import map_threads
+
+NO_ROWS: Rows = np.zeros((0, 3), np.uint32)
+
+#: Rows from which a typical one is judged.
+_SAMPLE = 2**16
+#: The search adds two values of x in a 32-bit integer, in which 1 is this power of two.
+_ONE_BIT = 29
+#: An odd number near 2^32 / golden ratio, which scatters consecutive integers (Knuth).
+_SCATTER = 2654435761
 
 
-def row_variables(program: LevelProgram, rows: Ints) -> Ints:
-    """Each row as (a, b, c), for x[a] <= x[b] + x[c]. A c of `x.size` stands for the constant 0."""
-    return _decode(rows, program.pair, program.cost.size)
+def row_inequalities(rows: Rows) -> Inequalities:
+    return Inequalities(rows, np.array([1.0, -1, -1]), np.zeros(len(rows)))
 
 
-def row_inequalities(program: LevelProgram, rows: Ints) -> Inequalities:
-    return Inequalities(row_variables(program, rows), np.array([1.0, -1, -1]), np.zeros(len(rows)))
+def violated_rows(program: LevelProgram, x: Floats, tolerance: float, turn: int) -> Rows:
+    """The most violated triangle of each variable, and the chain rows across each inversion."""
+    triangles, _ = renewed_triangles(program, x.clip(0, 1), tolerance, turn, NO_ROWS, np.zeros(0))
+    inverted = np.maximum.accumulate(x[:0:-1])[::-1] > np.minimum.accumulate(x[:-1]) + tolerance
+    return np.concatenate([triangles, chain_rows(inverted)])
 
 
-def violated_rows(program: LevelProgram, x: Floats, tolerance: float, turn: int) -> Ints:
-    """The most violated triangle of each variable, and the chain rows across each inversion.
+def chain_rows(wanted: Bools) -> Rows:
+    """The rows x[t + 1, e] <= x[t, e] for which `wanted[t, e]` is set."""
+    below, pairs = np.flatnonzero(wanted), wanted.shape[1]
+    zero = np.full(len(below), wanted.size + pairs)
+    return np.column_stack([below + pairs, below, zero]).astype(np.uint32)
 
-    `turn` varies the choice among equally violated triangles. O(M n^3) time at worst.
+
+def renewed_triangles(
+    program: LevelProgram, x: Reals, tolerance: float, turn: int, rows: Rows, duals: Reals
+) -> tuple[Rows, Reals]:
+    """The triangles that have a dual, and each variable's most violated one with a dual of 0.
+
+    Rows come and go sorted by their first place. `turn` varies the choice among equally violated
+    triangles. O(M n^3) time at worst.
     """
-    rows = np.empty(2 * x.size, np.int64)
-    return rows[: _find_rows(x, program.pair, tolerance, turn, rows)].copy()
+    pairs = x.shape[1]
+
+    def renew(run: slice) -> tuple[Rows, Reals]:
+        first, last = run.start, run.stop
+        own = slice(_first_from(rows, first * pairs), _first_from(rows, last * pairs))
+        most = own.stop - own.start + (last - first) * pairs + 1
+        new = np.empty((most, 3), np.uint32), np.empty(most, duals.dtype)
+        count = _renew(x, first, last, program.pair, tolerance, turn, rows[own], duals[own], *new)
+        return new[0][:count], new[1][:count]
+
+    triangles, values = zip(*map_threads(renew, program.level_runs), strict=True)
+    return np.concatenate(triangles), np.concatenate(values)
 
 
-def binding_rows(program: LevelProgram, level: int) -> Ints:
+def binding_rows(program: LevelProgram, level: int) -> Rows:
     """Every row of one level that the limits alone do not satisfy."""
     taxa, pairs = program.taxa, program.cost.shape[1]
-    pair, k = np.divmod(np.arange(pairs * (taxa + 1)), taxa + 1)
+    pair, k = np.divmod(np.arange(pairs * taxa), taxa)
     i, j = (ends[pair] for ends in np.triu_indices(taxa, 1))
-    rows = np.flatnonzero((k != i) & (k != j) & ((k < taxa) | (level > 0))) + level * len(k)
-    a, b, c = row_variables(program, rows).T
+    triangles = np.column_stack([pair, program.pair[i, k], program.pair[j, k]])[(k != i) & (k != j)]
+    linked = np.zeros(program.cost[1:].shape, np.bool_)
+    linked[max(level - 1, 0) : level] = True
+    rows = np.concatenate([(triangles + level * pairs).astype(np.uint32), chain_rows(linked)])
+    a, b, c = rows.T
     forced = np.append(program.apart(program.lowest), False)
-    return rows.compress(program.apart(program.highest).ravel()[a] & ~forced[b] & ~forced[c])
+    return rows.compress(program.apart(program.highest).ravel()[a] & ~forced[b] & ~forced[c], 0)
 
 
-def typical_price(program: LevelProgram, rows: Ints) -> float:
+def typical_price(program: LevelProgram, rows: Rows) -> float:
     """About what it costs to mend one of these rows: the unit in which the solvers work."""
-    costs = np.where(program.free & (program.cost != 0), np.abs(program.cost), np.inf)
-    prices = np.append(costs, np.inf)[row_variables(program, rows)].min(axis=1)
-    for candidates in prices, costs:
-        if np.isfinite(candidates).any():
-            return float(np.median(candidates[np.isfinite(candidates)]))
-    return 1.0
+    cost, free = program.cost.ravel(), program.free.ravel()
+    if not free.any():
+        return 1.0
+    # A chain row's constant counts as its first variable again.
+    sample = rows[:: len(rows) // _SAMPLE + 1]
+    sample = np.where(sample < len(cost), sample, sample[:, :1])
+    priced = free[sample] & (cost[sample] != 0)
+    prices = np.where(priced, np.abs(cost[sample]), np.inf).min(axis=1)[priced.any(axis=1)]
+    if not len(prices):
+        prices = np.abs(cost[free & (cost != 0)])
+    return float(np.median(prices)) if len(prices) else 1.0
+
+
+def _first_from(rows: Rows, place: int) -> int:
+    return bisect_left(range(len(rows)), place, key=lambda row: int(rows[row, 0]))
 
 
 @kernel
-def _decode(rows: Ints, pair: Ints, zero: int) -> Ints:
-    n = len(pair)
-    pairs = n * (n - 1) // 2
-    ends, variables = np.empty((pairs, 2), np.int64), np.empty((len(rows), 3), np.int64)
-    for i in range(n):
-        for j in range(i):
-            ends[pair[i, j], 0], ends[pair[i, j], 1] = j, i
-    for r in range(len(rows)):
-        a, k = divmod(rows[r], n + 1)
-        e = a % pairs
-        variables[r, 0] = a
-        variables[r, 1] = a - e + pair[ends[e, 0], k] if k < n else a - pairs
-        variables[r, 2] = a - e + pair[ends[e, 1], k] if k < n else zero
-    return variables
+def _renew(
+    x: Reals,
+    first: int,
+    last: int,
+    pair: Ints,
+    tolerance: float,
+    turn: int,
+    rows: Rows,
+    duals: Reals,
+    new_rows: Rows,
+    new_duals: Reals,
+) -> int:
+    """`renewed_triangles` for the levels from `first` to `last`. Returns the number of rows.
 
-
-@kernel
-def _find_rows(x: Floats, pair: Ints, tolerance: float, turn: int, rows: Ints) -> int:
-    levels, pairs = x.shape
-    n, count = len(pair), 0
-    d, detour = np.zeros((n, n), np.float64), np.empty(n)
-    for t in range(levels):
+    The shortest detour from i to j is found in integers, with the taxon passed in the low bits,
+    since the compiler takes their minimum in vectors. Bit sets of the taxa nearer than 1 spare
+    most pairs even that.
+    """
+    n, pairs, bits = len(pair), x.shape[1], 1
+    while 1 << bits < n:
+        bits += 1
+    mask, grains = (1 << bits) - 1, 1 << (_ONE_BIT - bits)
+    d, near = np.empty((n, n), np.int32), np.empty((n, n // 64 + 1), np.int64)
+    old = count = 0
+    for t in range(first, last):
+        level, e = x[t], 0
         for i in range(n):
-            for j in range(n):
-                d[i, j] = x[t, pair[i, j]] if i != j else 0.0
-        for i in range(1, n):
-            for j in range(i):
-                detour[j] = d[i, j]
-            for k in range(n):
-                step, onward = d[i, k], d[k]
-                if step < 1 - tolerance:
-                    for j in range(i):
-                        detour[j] = min(detour[j], step + onward[j])
-            for j in range(i):
-                if detour[j] < d[i, j] - tolerance:
-                    k = (31 * i + 17 * j + 7919 * turn) % n
-                    while d[i, k] + d[j, k] > detour[j]:
-                        k = k + 1 if k + 1 < n else 0
-                    rows[count] = (t * pairs + pair[i, j]) * (n + 1) + k
-                    count += 1
-    below = np.empty(levels)
-    for e in range(pairs):
-        least, most = 1.0, 0.0
-        for t in range(levels):
-            below[t] = least
-            least = min(least, x[t, e])
-        for t in range(levels - 1, 0, -1):
-            most = max(most, x[t, e])
-            if most > below[t] + tolerance:
-                rows[count] = (t * pairs + e) * (n + 1) + n
-                count += 1
+            d[i, i] = 1 << _ONE_BIT
+            for j in range(n - i - 1):
+                d[i, i + 1 + j] = d[i + 1 + j, i] = np.int32(level[e + j] * grains) << bits
+            e += n - i - 1
+        far = np.int32((1 - tolerance) * grains) << bits
+        for i in range(n):
+            for word in range(near.shape[1]):
+                run, flags = d[i, 64 * word : 64 * word + 64], 0
+                for k in range(len(run)):
+                    flags |= np.int64(run[k] < far) << k
+                near[i, word] = flags
+        a = t * pairs - 1
+        for i in range(n):
+            for j in range(i + 1, n):
+                a, known = a + 1, count
+                while old < len(rows) and rows[old, 0] == a:
+                    for side in range(3):
+                        new_rows[count, side] = rows[old, side]
+                    new_duals[count] = duals[old]
+                    count, old = count + (duals[old] > 0), old + 1
+                direct, shared = level[a - t * pairs], 0
+                if direct <= tolerance:
+                    continue
+                for word in range(near.shape[1]):
+                    shared |= near[i, word] & near[j, word]
+                if not shared:
+                    continue
+                salt, least = np.int32((a + turn) * _SCATTER >> 16 & mask), np.int32(2**31 - 1)
+                for k in range(n):
+                    least = min(least, np.int32(d[i, k] + d[j, k] | k ^ salt))
+                k = least & mask ^ salt
+                if k in (i, j) or direct - level[pair[i, k]] - level[pair[j, k]] <= tolerance:
+                    continue
+                b, c = t * pairs + pair[i, k], t * pairs + pair[j, k]
+                new_rows[count, 0], new_rows[count, 1], new_rows[count, 2] = a, b, c
+                new_duals[count], fresh = 0, True
+                for row in range(known, count):
+                    fresh &= new_rows[row, 1] != b
+                count += fresh
     return count

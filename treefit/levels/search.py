@@ -12,9 +12,7 @@ from treefit.levels.rounding import round_levels
 from treefit.runtime.stopping import stop_requested
 
 _ROUNDS_PER_CHECK = 5
-_ROUNDS_BEFORE_STARS = 8
-#: Shorter steps suit the duals, which matter more here than x does.
-_CAUTION = 2
+_ROUNDS_BEFORE_CUTS = 8
 
 
 class Found(NamedTuple):
@@ -31,7 +29,7 @@ def search_hierarchy(
     starts: Iterable[Hierarchy] = (),
     whole_costs: bool = False,
 ) -> Found:
-    """Tighten a presolved LP with stars, rounding it and relocating taxa along the way.
+    """Tighten a presolved LP with cuts, rounding it and relocating taxa along the way.
 
     It ends when the cost is within 1 + `gap` times the bound, or after `rounds`. The `starts`
     compete with the roundings. With `whole_costs`, the bound rounds up to an integer.
@@ -40,11 +38,11 @@ def search_hierarchy(
     def cost(hierarchy: Hierarchy) -> float:
         return program.value(hierarchy.apart())
 
-    ascent, bound = Ascent(program, 1e-6, _CAUTION), -math.inf
+    ascent, bound = Ascent(program, 1e-6), -math.inf
     candidates = [relocate(program, start) for start in starts]
     for turn in range(1, rounds + 1):
-        ascent.advance(turn, stars=turn >= _ROUNDS_BEFORE_STARS)
-        last = turn == rounds or not len(ascent.rows) or stop_requested()
+        ascent.advance(turn, cuts=turn >= _ROUNDS_BEFORE_CUTS)
+        last = turn == rounds or ascent.idle or stop_requested()
         if last or turn % _ROUNDS_PER_CHECK == 0:
             rounded = round_levels(program, repair(program, ascent.x))
             best = min([*candidates, relocate(program, rounded)], key=cost)

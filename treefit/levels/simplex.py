@@ -69,10 +69,13 @@ def solve_lazily(program: LevelProgram, backend: Backend) -> Floats:
     rows = found = violated_rows(program, x, TOLERANCE, 0)
     columns = Columns(program, typical_price(program, rows))
     while len(found):
-        x = columns.x(backend(columns.addition(row_inequalities(program, found))))
+        x = columns.x(backend(columns.addition(row_inequalities(found))))
         if stop_requested():
             break
-        found = np.setdiff1d(violated_rows(program, x, TOLERANCE, len(rows)), rows)
+        found = violated_rows(program, x, TOLERANCE, len(rows))
+        # A row's first two places name it. A solver may leave one at hand slightly violated.
+        names = (some[:, 0] * np.int64(x.size) + some[:, 1] for some in (found, rows))
+        found = found[~np.isin(next(names), next(names))]
         rows = np.concatenate([rows, found])
     return repair(program, x)
 

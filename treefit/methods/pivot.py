@@ -12,7 +12,7 @@ from treefit.methods.result import Result
 from treefit.model.arrays import Floats, Ints, row_blocks
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.problem import Problem
-from treefit.model.settings import Settings
+from treefit.model.settings import WORK, Settings
 from treefit.model.source import DistanceSource
 from treefit.model.tree import Tree
 from treefit.runtime.jit import kernel
@@ -25,8 +25,8 @@ _COUNTS = (32, 12, 64, 20, 8, 128, 48, 5)
 _FINEST = 1024
 #: Pairs from which the levels are chosen.
 _SAMPLE = 2**16
-#: By effort: the pairs that all tries may score together, and the most tries.
-_BUDGET = {"quick": (4e7, 128), "normal": (2e8, 1024), "thorough": (4e9, 16384)}
+#: At normal effort: the pairs that all tries may score together, and the most tries.
+_PAIRS, _MOST_TRIES = 2e8, 640
 
 
 def fit(problem: Problem, settings: Settings) -> Result:
@@ -35,8 +35,7 @@ def fit(problem: Problem, settings: Settings) -> Result:
     Raw distances would make every group a single taxon, so they are put on levels first. Each
     try takes O(n^2) time, most of it to be scored. Weights only judge between the tries.
     """
-    pairs, most = _BUDGET[settings.effort]
-    tries = int(np.clip(pairs / problem.taxa**2, 3, most))
+    tries = max(3, int(WORK[settings.effort] * min(_PAIRS / problem.taxa**2, _MOST_TRIES)))
     if problem.shape == "ultrametric":
         matrix = DistanceMatrix.trusted(problem.distances, problem.names, "")
         return _best(_tries(matrix, settings, tries), problem.error)

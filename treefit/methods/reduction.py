@@ -4,7 +4,7 @@ Agarwala, Bafna, Farach, Paterson and Thorup, "On the approximability of numeric
 Ailon and Charikar, "Fitting tree metrics: hierarchical clustering and phylogeny", section 3.3.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 from treefit.methods.result import Result
 from treefit.model.arrays import Floats, Ints, row_blocks
 from treefit.model.problem import Problem
-from treefit.model.settings import Settings
+from treefit.model.settings import WORK, Settings
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
 from treefit.runtime.jit import kernel
@@ -22,9 +22,10 @@ from treefit.runtime.shares import share
 from treefit.runtime.stopping import stop_requested
 from treefit.runtime.threads import map_threads
 
-#: Pairs that the default roots may visit together, for a method that takes O(n^2) a root.
-_PAIRS = {"quick": 1e5, "normal": 4e6, "thorough": 1e8}
-_MOST_ROOTS = {"quick": 20, "normal": 64, "thorough": 256}
+#: At normal effort, for a method that takes O(n^2) a root: the pairs that the default roots may
+#: visit together, and the most roots.
+_PAIRS, _MOST_ROOTS = 4e6, 64
+#: The pairs of all the roots' trees that are refitted.
 _REFITTED_PAIRS = 3e5
 
 
@@ -120,16 +121,18 @@ def fit_through_roots(
     problem: Problem,
     settings: Settings,
     fit_ultrametric: Callable[[Restriction], Result | None],
-    roots: int | None = None,
+    roots: int | Sequence[int] | None = None,
 ) -> Result:
     """Fit an ultrametric for each of several roots, and keep the first tree of lowest error.
 
     An approximation factor for the ultrametric triples for the tree: for any root under
     l-infinity, and for the best root otherwise. `fit_ultrametric` gives None where the user's
-    limits rule a root out. `roots` is the number to try if the settings name none.
+    limits rule a root out. `roots` lists those to try, or counts them if the settings do not.
     """
-    count = settings.roots or roots or _default_roots(problem.taxa, settings)
-    chosen = spread_roots(problem, count)
+    if isinstance(roots, Sequence):
+        chosen = roots
+    else:
+        chosen = spread_roots(problem, settings.roots or roots or _default_roots(problem, settings))
     found: list[_Attempt] = []
 
     def attempt(root: int) -> _Attempt | None:
@@ -194,8 +197,9 @@ def spread_roots(problem: Problem, count: int) -> list[int]:
     return roots
 
 
-def _default_roots(taxa: int, settings: Settings) -> int:
-    return int(np.clip(_PAIRS[settings.effort] / taxa**2, 1, _MOST_ROOTS[settings.effort]))
+def _default_roots(problem: Problem, settings: Settings) -> int:
+    work = WORK[settings.effort]
+    return round(np.clip(_PAIRS * work**2 / problem.taxa**2, 1, _MOST_ROOTS * work ** (2 / 3)))
 
 
 @kernel

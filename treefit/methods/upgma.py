@@ -3,6 +3,8 @@
 SciPy's breaks ties between equal means by their rounding, so its tree changes with the unit.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from treefit.methods.result import Result
@@ -14,12 +16,16 @@ from treefit.runtime.jit import kernel
 
 
 def fit(problem: Problem, settings: Settings) -> Result:
+    """The UPGMA tree, from a copy of the matrix."""
+    return Result(average_linkage(problem.distances.copy(), problem.names))
+
+
+def average_linkage(distances: Floats, names: Sequence[str]) -> Tree:
     """UPGMA (Sokal and Michener 1958) by a chain of nearest neighbours.
 
-    Takes O(n^2) time and a copy of the matrix.
+    Takes O(n^2) time, and overwrites the matrix.
     """
-    parent, height = _merge(problem.distances.copy())
-    return Result(Tree.from_heights(problem.names, parent, height))
+    return Tree.from_heights(names, *_merge(distances))
 
 
 @kernel

@@ -76,7 +76,7 @@ def test_a_fractional_optimum_is_rounded():
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize(("taxa", "levels"), [(8, None), (9, 1), (24, 6)])
+@pytest.mark.parametrize(("taxa", "levels"), [(8, None), (9, 2), (24, 6)])
 @pytest.mark.parametrize("norm", [1, 2, 3.5, 40])
 def test_outputs_are_valid_and_cost_what_is_reported(shape, taxa, levels, norm):
     distances = rough_distances(taxa, taxa) if norm == 2 else noisy_distances(taxa, taxa)

@@ -10,14 +10,15 @@ from treefit.methods.nj import neighbour_joining, signed_tree
 from treefit.methods.result import Result, without_negatives
 from treefit.model.arrays import ROUNDING, Floats
 from treefit.model.problem import Problem
-from treefit.model.settings import Settings
+from treefit.model.settings import WORK, Settings
 from treefit.model.tree import Tree
 from treefit.runtime.progress import Progress
 
 #: Up to this many taxa a subtree may move anywhere. Beyond, it moves at most `RADIUS` branches.
 FULL_SEARCH_TAXA = 1000
 RADIUS = 10
-KICKS = {"quick": 0, "normal": 8, "thorough": 64}
+#: Kicks of each patch. Quick work has none.
+KICKS = {effort: 8 * int(work) for effort, work in WORK.items()}
 
 
 def fit(problem: Problem, settings: Settings) -> Result:

@@ -16,7 +16,7 @@ from treefit.levels.rounding import round_levels
 from treefit.levels.rows import row_inequalities, typical_price, violated_rows
 from treefit.levels.search import Found, search_hierarchy
 from treefit.levels.simplex import Columns
-from treefit.levels.stars import star_inequalities
+from treefit.levels.two_partitions import cut_inequalities
 from treefit.methods.lp.fitting import CONFLICT
 from treefit.methods.lp.formulation import Goal
 from treefit.methods.lp.integer_solvers import IntegerSolver
@@ -66,14 +66,13 @@ def _closed(found: Found) -> bool:
 def _branch(whole: LevelProgram, found: Found, solver: IntegerSolver, deadline: float) -> Found:
     """Solve in integers on the rows at hand, and again with any that the answer violates."""
     ascent = found.ascent
-    duals = ascent.rows, ascent.duals, ascent.stars, ascent.star_duals
-    program = narrowed(whole, found.cost * (1 + _CLOSED), *duals).presolved()
+    duals, rows = ascent.duals(), ascent.binding_rows()
+    program = narrowed(whole, found.cost * (1 + _CLOSED), duals).presolved()
     assert program is not None, "the hierarchy at hand is within the narrowed limits"
-    rows = ascent.rows
     columns, model = Columns(program, typical_price(whole, rows)), Pulp(integer=True)
-    model.add(columns.addition(star_inequalities(program, ascent.stars)))
+    model.add(columns.addition(cut_inequalities(program, duals.cuts)))
     while not (_closed(found) or stop_requested()):
-        model.add(columns.addition(row_inequalities(program, rows)))
+        model.add(columns.addition(row_inequalities(rows)))
         try:
             optimal = not model.columns or solver.solve(model, deadline - time.monotonic())
         except Unsolved:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from treefit.formats.output import whole_file
-from treefit.levels.rows import binding_rows, row_inequalities
+from treefit.levels.rows import NO_ROWS, binding_rows, row_inequalities
 from treefit.levels.simplex import Columns
 from treefit.methods.lp.fitting import CONFLICT, choose_goal, formulate
 from treefit.methods.lp.through_pulp import Pulp
@@ -33,7 +33,7 @@ def write_mps(problem: Problem, settings: Settings, path: Path, root: str | None
     formulation = formulate(goal, problem, settings)
     if formulation is None:
         raise InputError(CONFLICT)
-    program, rows = formulation.program, np.zeros(0, np.int64)
+    program, rows = formulation.program, NO_ROWS
     for level in range(len(program.cost)):
         rows = np.concatenate([rows, binding_rows(program, level)])
         if len(rows) > MOST_ROWS:
@@ -42,7 +42,7 @@ def write_mps(problem: Problem, settings: Settings, path: Path, root: str | None
         raise InputError(f"{path}: costs under this norm are too large or small to write")
     scale = formulation.unit**problem.norm
     columns, written = Columns(program, 1 / scale), Pulp()
-    written.add(columns.addition(row_inequalities(program, rows)))
+    written.add(columns.addition(row_inequalities(rows)))
     constant = scale * program.value(columns.x(np.zeros(len(columns.variables))))
     written.model.objective.addterm(pulp.LpVariable("one", 1, 1), constant)
     levels, pairs = np.divmod(columns.variables, program.cost.shape[1])

@@ -4,22 +4,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treefit.levels.duality import proven_bound
 from treefit.levels.first_order import solve_first_order
 from treefit.levels.rounding import round_levels
 from treefit.levels.simplex import Highs, solve_lazily
 from treefit.methods.lp.formulation import Formulation, Goal
 from treefit.methods.lp.through_pulp import pulp_backend
-from treefit.methods.reduction import Restriction, fit_through_roots
+from treefit.methods.reduction import Restriction, fit_through_roots, spread_roots
 from treefit.methods.result import Result
+from treefit.methods.upgma import average_linkage
 from treefit.model.problem import Problem
-from treefit.model.settings import Settings
+from treefit.model.settings import WORK, Settings
 from treefit.runtime.errors import InputError, UnsuitedError
 
 #: Up to this many taxa, every distinct distance is a level.
 ALL_LEVELS_TAXA = 20
 #: Up to this many, simplex is the default. At 20 it can be a hundred times the slower.
 SIMPLEX_TAXA = 15
+#: Above this many, a round takes most of a second, and the solver settles for a wider gap.
+LARGE_TAXA = 300
 
 CONFLICT = "no ultrametric meets the limits: they conflict"
 
@@ -33,10 +35,13 @@ class Budget(NamedTuple):
 
 
 BUDGETS = {
-    "quick": Budget(32, 16, 2e5),
-    "normal": Budget(64, 48, 3.5e6),
-    "thorough": Budget(128, 200, 4e7),
+    effort: Budget(round(64 * work ** (1 / 3)), round(64 * work ** (2 / 3)), 3.5e6 * work**1.2)
+    for effort, work in WORK.items()
 }
+#: A tree's roots get this share of the variables, since its LPs are many and they compete.
+ROOTS_SHARE = 1 / 5
+#: Roots that are screened for each one whose LP is solved.
+SCREENED = 16
 
 
 def fit(problem: Problem, settings: Settings) -> Result:
@@ -59,8 +64,23 @@ def fit(problem: Problem, settings: Settings) -> Result:
 
     pairs = len(goal.floor)
     variables = pairs * min(_level_count(problem, settings) or pairs, pairs)
-    roots = max(1, int(BUDGETS[settings.effort].variables / variables))
-    return fit_through_roots(problem, settings, fit_restricted, roots)
+    share = ROOTS_SHARE if problem.taxa > ALL_LEVELS_TAXA else 1
+    count = settings.roots or max(1, int(share * BUDGETS[settings.effort].variables / variables))
+    return fit_through_roots(problem, settings, fit_restricted, _promising_roots(problem, count))
+
+
+def _promising_roots(problem: Problem, count: int) -> list[int]:
+    """The roots from which average linkage, at a hundredth of the LP's cost, does best."""
+    if problem.limits is not None or count >= problem.taxa:
+        return spread_roots(problem, count)
+    everyone = np.arange(problem.taxa)
+
+    def rank(root: int) -> tuple[float, float]:
+        restriction = Restriction.at(problem, root)
+        linked = average_linkage(restriction.block(everyone, everyone), problem.names)
+        return problem.rank(restriction.tree(linked))
+
+    return sorted(spread_roots(problem, SCREENED * count), key=rank)[:count]
 
 
 def choose_goal(problem: Problem, settings: Settings) -> Goal:
@@ -99,8 +119,8 @@ def _solve_and_round(
     small = problem.taxa <= SIMPLEX_TAXA and settings.effort != "quick"
     solver = settings.solver or ("highs" if small else "first-order")
     if solver == "first-order":
-        x, rows, duals = solve_first_order(program, *_rounds_and_gap(problem, settings))
-        dual_value = formulation.error(proven_bound(program, rows, duals))
+        x, bound = solve_first_order(program, *_rounds_and_gap(problem, settings))
+        dual_value = formulation.error(bound)
     else:
         x = solve_lazily(program, Highs() if solver == "highs" else pulp_backend(solver))
         dual_value = None
@@ -119,7 +139,7 @@ def _solve_and_round(
 def _rounds_and_gap(problem: Problem, settings: Settings) -> tuple[int, float]:
     rounds = BUDGETS[settings.effort].rounds
     if problem.taxa > ALL_LEVELS_TAXA:
-        # A coarse grid loses far more than this gap does.
-        return rounds, 1e-3
+        # A coarse grid loses far more than these gaps do.
+        return rounds, 1e-3 if problem.taxa <= LARGE_TAXA else 5e-3
     # An ultrametric's optimum is a lower bound that users quote, and it is a single LP.
     return (2 * rounds, 1e-4) if problem.shape == "tree" else (10 * rounds, 1e-6)

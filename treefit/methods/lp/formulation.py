@@ -12,7 +12,7 @@ from treefit.model.problem import Problem
 from treefit.runtime.jit import kernel
 from treefit.runtime.memory import require_memory
 
-_BYTES_PER_VARIABLE = 400
+_BYTES_PER_VARIABLE = 150
 
 
 @dataclass(frozen=True, eq=False)
