@@ -26,6 +26,8 @@ _SHARE_OF_ROWS = 1 / 8
 #: whose typical row matches another at the second.
 _UNRELATED = {"dna": (0.36, 0.55), "protein": (0.11, 0.3)}
 _COMPARED_ROWS, _COMPARED_SITES, _KINSHIP_SITES = 15, 2000, 1000
+#: Up to so many cells, a look at windows of so many columns is quicker than one at words.
+_QUICK_CELLS, _QUICK_WINDOW = 2**18, 50
 _GAP = ord("-")
 
 
@@ -49,7 +51,8 @@ def is_unaligned(sequences: Sequence[str]) -> bool:
     if len(set(map(len, sequences))) > 1:
         return True
     alignment = Alignment.from_sequences([str(k) for k in range(len(sequences))], sequences)
-    return check_order(alignment, np.arange(alignment.taxa)).unaligned
+    rows = np.arange(alignment.taxa)
+    return not _plainly_aligned(alignment, rows) and check_order(alignment, rows).unaligned
 
 
 def align(
@@ -107,7 +110,8 @@ def check_order(alignment: Alignment, rows: Ints) -> Order:
             reason = f"{where} it is out of step with the other sequences, so align it again"
             findings[alignment.names[rows[k]]] = Finding("shifted", reason, stretch.share > 1 / 2)
     gapped = 2 * sum(_has_inner_gap(alignment, row) for row in others) > len(others)
-    return Order(findings, _is_no_alignment(matches, stretches, len(forward), gapped))
+    unaligned = _is_no_alignment(matches, stretches, len(forward), gapped)
+    return Order(findings, unaligned and not _plainly_aligned(alignment, rows))
 
 
 def check_kinship(alignment: Alignment, rows: Ints) -> dict[str, Finding]:
@@ -140,6 +144,20 @@ def _identities(rows: Bytes, other: Bytes, alphabet: Alphabet) -> Floats:
         np.bitwise_count(np.packbits(x, 1)).sum(1) for x in (both, both & (rows == other))
     )
     return np.where(shared >= _LEAST_CALLS[alphabet], alike / np.maximum(shared, 1), np.nan)
+
+
+def _plainly_aligned(alignment: Alignment, rows: Ints) -> bool:
+    """Whether these are few, and each matches the others better than chance in every window."""
+    if len(rows) * alignment.sites > _QUICK_CELLS or alignment.alphabet == "standard":
+        return False
+    codes, sites = state_codes(alignment).take(alignment.characters[rows]), alignment.sites
+    cells = codes.astype(np.int64) * sites + np.arange(sites)
+    tally = np.bincount(cells.ravel(), minlength=sites)
+    called = codes > 0
+    alike, shared = (tally.take(cells) - 1) * called, (len(rows) - 1 - tally[:sites]) * called
+    starts = np.arange(0, max(1, sites - _QUICK_WINDOW + 1), _QUICK_WINDOW)
+    alike, shared = (np.add.reduceat(counts, starts, axis=1) for counts in (alike, shared))
+    return bool((alike >= _MOST_IDENTITY[alignment.alphabet] * shared).all())
 
 
 def _is_no_alignment(matches: Matches, stretches: list[_Stretch], rows: int, gapped: bool) -> bool:
