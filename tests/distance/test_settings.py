@@ -101,7 +101,10 @@ def test_complete_deletion_and_a_mask_drop_columns(tmp_path):
         ({"deletion": "complete"}, [1, 1, 2]),
         ({"mask": tmp_path / "m.bed"}, [1, 0, 0]),
     ):
-        assert distance_matrix(alignment, "snps", **settings).condensed().tolist() == expected
+        assert (
+            alignment_distances(alignment, "snps", **settings).matrix().condensed().tolist()
+            == expected
+        )
 
 
 @pytest.mark.parametrize(

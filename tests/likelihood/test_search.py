@@ -10,6 +10,7 @@ import pytest
 from tests.distance.plain import alignment_of
 from tests.likelihood.cases import case, pruning, site_logs, splits
 from treefit import estimate_phylogeny
+from treefit.evaluate.simulation import simulate
 from treefit.formats.alignments import write_fasta
 from treefit.formats.trees import read_tree
 from treefit.inputs.distances import alignment_distances
@@ -151,3 +152,17 @@ def test_lengths_are_not_stretched_by_having_only_four_rates():
     found = estimate_phylogeny(alignment, effort="quick")
     assert found.details["length_factor"] < 0.9
     assert found.tree.length.sum() == pytest.approx(truth.length.sum(), rel=0.1)
+
+
+@pytest.mark.parametrize("signal", [True, False])
+def test_dates_give_the_root_if_they_carry_signal(tmp_path, signal):
+    alignment, truth = simulate(20, 3000, height=0.05, rate_spread=1)
+    years = 2000 + 100 * truth.depth[:20] * signal
+    rows = (f"{name}\t{year:.3f}\n" for name, year in zip(truth.names, years, strict=True))
+    (table := tmp_path / "dates.tsv").write_text("name\tyear\n" + "".join(rows))
+    found = estimate_phylogeny(alignment, metadata=table, dates="year")
+    assert found.details["root"] == ("dates" if signal else "midpoint")
+    assert bool(found.details["notes"]) != signal
+    if signal:
+        depth = found.tree.restricted(truth.names).depth[:20]
+        assert depth == pytest.approx(truth.depth[:20], abs=0.025)

@@ -6,6 +6,7 @@ from typing import Any
 
 from treefit.api.choice import plan_phylogeny
 from treefit.api.data import as_dataset
+from treefit.api.dating import root_by_dates, sites_of
 from treefit.api.finishing import (
     check_finishing,
     is_plain_tree,
@@ -26,6 +27,7 @@ from treefit.methods.result import Result
 from treefit.model.dataset import Dataset
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
+from treefit.runtime.errors import UnsuitedError
 from treefit.runtime.threads import using_threads
 
 #: What a method says of its own tree that still holds once the tree has support and a root.
@@ -133,10 +135,10 @@ class Estimate:
         if settings.bootstrap and not tallies:
             tallies = [tally(fitted.tree, request)]
         tree, support = supported(fitted.tree, tallies)
-        rooting = rooting_of(settings, tree)
-        tree = rooting.apply(tree)
+        tree, root, notes = self._rooted(tree)
         details = {
             "unit": request.dataset.unit,
+            "sites": sites_of(request.dataset),
             "shape": request.shape,
             "polish": request.polish,
             "seed": settings.seed,
@@ -148,9 +150,24 @@ class Estimate:
             **{key: fitted.details[key] for key in _KEPT_DETAILS if key in fitted.details},
             **support,
             **({"replicates": settings.bootstrap} if settings.bootstrap else {}),
-            "outgroup": list(rooting.outgroup),
-            "midpoint": rooting.midpoint,
+            "root": root,
+            "outgroup": list(settings.outgroup),
+            "midpoint": root == "midpoint",
             "rooted": tree.rooted,
-            "notes": list(self.notes),
+            "notes": [*self.notes, *notes],
         }
         return Phylogeny(tree, request.method.name, details)
+
+    def _rooted(self, tree: Tree) -> tuple[Tree, str | None, list[str]]:
+        """The tree, what gave it its root, and any note on that."""
+        settings, notes = self.request.settings, []
+        rooting = rooting_of(settings, tree)
+        if settings.dates and rooting.midpoint and not settings.midpoint:
+            try:
+                tree = root_by_dates(tree, sites_of(self.request.dataset), settings)
+            except UnsuitedError as reason:
+                notes.append(f"The root is at the midpoint, since {reason}.")
+            else:
+                return replace(rooting, midpoint=False).apply(tree), "dates", notes
+        root = "outgroup" if rooting.outgroup else "midpoint" if rooting.midpoint else None
+        return rooting.apply(tree), root, notes

@@ -20,7 +20,7 @@ from treefit.model.settings import Settings
 @file_option("--summary", help="Save the method, model, likelihood and kind of support as JSON.")
 @takes(
     *("phylogeny", "polish", "reading", "support", "rooting", "work", "problem", "tuning"),
-    *("writing", "memory_gb", "matrix_taxa"),
+    *("writing", "metadata", "dates", "sites", "clock_rate", "memory_gb", "matrix_taxa"),
 )
 @click.option(
     "--fitted",

@@ -1,10 +1,15 @@
 """Find the branches that no change needs, by parsimony."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from treefit.distance.sites import Bytes
 from treefit.likelihood.patterns import Patterns, allowed_states
 from treefit.model.arrays import Bools, Ints
+
+#: Sets of states, as bits.
+States = NDArray[np.uint32]
+
+_CELLS_AT_ONCE = 2**24
 
 
 def needless(parent: Ints, patterns: Patterns) -> Bools:
@@ -13,38 +18,35 @@ def needless(parent: Ints, patterns: Patterns) -> Bools:
     Changes are placed as few as can be (Hartigan 1973, "Minimum mutation fits to a given tree"),
     and then as near the leaves as can be. Nodes are numbered as in a `Tree`.
     """
-    allowed, taxa = allowed_states(patterns.alphabet), len(patterns.names)
+    allowed = allowed_states(patterns.alphabet)
     bits = (1 << np.arange(patterns.states)).astype(np.uint32)
     sets = (allowed * bits).sum(axis=1).astype(np.uint32)
-    codes = _varying(patterns, sets)
     children: list[list[int]] = [[] for _ in parent]
     for node, above in enumerate(parent[:-1].tolist()):
         children[above].append(node)
-    # As bits: the states that suit most of a node's children, and those that suit one fewer too.
-    best, good = np.empty((2, len(parent) - taxa, codes.shape[1]), np.uint32)
-    for row, below in enumerate(children[taxa:]):
-        votes = np.zeros((len(bits), codes.shape[1]), np.int32)
-        for child in below:
-            votes += (
-                (sets[codes[child]] if child < taxa else best[child - taxa]) & bits[:, None]
-            ) > 0
-        behind = votes.max(axis=0) - votes
-        best[row], good[row] = ((bits[:, None] * (behind <= k)).sum(axis=0) for k in (0, 1))
-    empty = np.zeros(len(parent), bool)
-    best[-1] &= -best[-1]
-    for row in range(len(best) - 2, -1, -1):
-        inherited = best[parent[taxa + row] - taxa]
-        stays = (inherited & good[row]) > 0
-        best[row], empty[taxa + row] = (
-            np.where(stays, inherited, best[row] & -best[row]),
-            stays.all(),
-        )
+    empty, step = np.arange(len(parent)) >= len(patterns.names), _CELLS_AT_ONCE // len(parent) + 1
+    for start in range(0, len(patterns.weights), step):
+        leaves = sets[patterns.codes[:, start : start + step]]
+        varying = leaves[:, np.bitwise_and.reduce(leaves) == 0]
+        empty &= _unchanged(parent, children, np.ascontiguousarray(varying), bits[:, None])
     return empty
 
 
-def _varying(patterns: Patterns, sets: np.ndarray) -> Bytes:
-    """The patterns that no one state explains."""
-    common = sets[patterns.codes[0]]
-    for row in patterns.codes:
-        common &= sets[row]
-    return patterns.codes[:, common == 0]
+def _unchanged(parent: Ints, children: list[list[int]], leaves: States, bits: States) -> Bools:
+    """The inner nodes that have their parent's state in each of these patterns."""
+    inner = range(len(leaves), len(parent))
+    # The states that suit most of a node's children, and those that suit one fewer as well.
+    best, good = dict(enumerate(leaves)), {}
+    for node in inner:
+        votes = np.zeros((len(bits), leaves.shape[1]), np.int32)
+        for child in children[node]:
+            votes += (best[child] & bits) > 0
+        behind = votes.max(axis=0) - votes
+        best[node], good[node] = (np.bitwise_or.reduce(bits * (behind <= k)) for k in (0, 1))
+    unchanged = np.zeros(len(parent), bool)
+    for node in reversed(inner):
+        first, inherited = best[node] & -best[node], best.get(parent[node], 0)
+        stays = (inherited & good[node]) > 0
+        best[node], unchanged[node] = np.where(stays, inherited, first), stays.all()
+    unchanged[-1] = False
+    return unchanged

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -36,6 +37,8 @@ _PLACES = {"quick": 4, "normal": 24, "thorough": 100}
 _TOLERANCE = 0.05
 #: A branch with fewer changes than this over all sites has length 0.
 _NO_CHANGE = 1e-3
+
+_known_patterns: WeakKeyDictionary[AlignmentDistances, Patterns] = WeakKeyDictionary()
 
 
 def obstacle(source: AlignmentDistances | None) -> str | None:
@@ -118,7 +121,7 @@ def log_likelihoods(source: AlignmentDistances | None, trees: Sequence[Tree]) ->
 
 def collapsed(tree: Tree, source: AlignmentDistances) -> Tree:
     """The tree without the inner branches that no change needs. Leaves keep their depths."""
-    patterns = _patterns(source)
+    patterns = Patterns.of(source.selection, variable_only=True)
     ordered = tree.restricted(patterns.names).tidy()
     return ordered.contracted(needless(ordered.parent, patterns)).restricted(tree.names)
 
@@ -137,7 +140,9 @@ def compare_models(
 
 
 def _patterns(source: AlignmentDistances) -> Patterns:
-    return Patterns.of(source.selection, source.variable_only)
+    if source not in _known_patterns:
+        _known_patterns[source] = Patterns.of(source.selection, source.variable_only)
+    return _known_patterns[source]
 
 
 def _model(source: AlignmentDistances, patterns: Patterns) -> Substitution:

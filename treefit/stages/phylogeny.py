@@ -50,7 +50,7 @@ def phylogeny(
         put_tree(found.tree, output, settings)
     if summary:
         write_json(found.summary(), summary)
-    for line in *estimate.notes, found.verdict():
+    for line in *found.details["notes"], found.verdict():
         log.info(line)
     return None
 
