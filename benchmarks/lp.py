@@ -36,11 +36,19 @@ FITS = (
     ("rbcl2445.phy", 200, "lp", "ultrametric", "ratio"),
     ("rbcl2445.phy", 2445, "pivot", "tree", "additive"),
 )
+LARGE = (
+    ("rbcl2445.phy", 1000, "lp", "tree", "additive"),
+    ("rbcl2445.phy", 1000, "lp", "ultrametric", "additive"),
+)
 
 
 def sample(file, taxa):
     """The distances of a seeded sample of the file's taxa."""
-    matrix = open_dataset(corpus() / "real" / file).matrix
+    protein = file in ("pkinase.sto", "papillomavirus140.phy")
+    settings = (
+        Settings() if file.endswith(".dist") else Settings(model=("jc69", "poisson")[protein])
+    )
+    matrix = open_dataset(corpus() / "real" / file, settings).matrix
     kept = np.random.default_rng(0).permutation(matrix.names)[: max(scaled(taxa), 5)]
     return matrix.reordered(kept.tolist())
 
@@ -59,11 +67,11 @@ def command(file, taxa, method, shape, objective):
     return *setting, *values, seconds, round(peak / 1e6)
 
 
-def sizes():
+def sizes(fits=FITS):
     for method in "lp", "pivot":
         command("laurasiatherian.fasta", 22, method, "tree", "additive")
     header = "data", "taxa", "method", "shape", "objective", "levels", "dual", "fractional"
-    print_table([*header, "rounded", "seconds", "MB"], (command(*fit) for fit in FITS))
+    print_table([*header, "rounded", "seconds", "MB"], (command(*fit) for fit in fits))
 
 
 def optima():
@@ -80,7 +88,7 @@ def optima():
 
 
 if __name__ == "__main__":
-    tables = {"size": sizes, "exact": optima}
+    tables = {"size": sizes, "large": lambda: sizes(LARGE), "exact": optima}
     for name in chosen(tables, __doc__):
         tables[name]()
         print()

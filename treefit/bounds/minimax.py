@@ -5,8 +5,8 @@ import numpy as np
 from treefit.bounds.checker import within_limits
 from treefit.bounds.evidence import Chain, Part, Rows
 from treefit.model.arrays import Bools, Floats, Ints
+from treefit.model.linkage import condensed, gives, least_error, single_linkage
 from treefit.model.problem import Problem
-from treefit.model.sandwich import condensed, gives, least_error, single_linkage
 
 #: Quartets tried in each step of the climb, and its steps.
 TRIED, STEPS = 2**18, 8

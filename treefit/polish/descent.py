@@ -20,6 +20,10 @@ SHARPEST = 0.01
 SHAKEN = 0.6
 #: A subtree is tried in the clades that it misses by at most this many typical residuals.
 REACH = 0.3
+#: Lengths alone are refitted further: the smoothing ends at `SHARPEST` to this power.
+SETTLING = 1.5
+#: A broken limit's spring grows by this factor a sweep, to this many times all pairs' weight.
+STIFFENING, STIFFEST = 4, 1e3
 
 
 class Landscape:
@@ -99,7 +103,9 @@ class Descent:
         for sweep in range(sweeps):
             if error == 0 or stop_requested():
                 break
-            error = self._reweight(tree, self._smoothing(error, 1.5 * sweep / sweeps), self._even)
+            error = self._reweight(
+                tree, self._smoothing(error, SETTLING * sweep / sweeps), self._even
+            )
             tree_moves.sweep_interchanges(tree, self._sums, 0, shut)
         return tree
 
@@ -142,7 +148,7 @@ class Descent:
         paths = land.tree(tree).between(limits.first, limits.second)
         broken = (paths < limits.lower) | (paths > limits.upper)
         stiffness[:] = np.where(
-            broken, np.clip(4 * stiffness, 1, 1e3 * land.total_weight), stiffness / 2
+            broken, np.clip(STIFFENING * stiffness, 1, STIFFEST * land.total_weight), stiffness / 2
         )
         nearer = np.where(paths - limits.lower < limits.upper - paths, limits.lower, limits.upper)
         for pairs in (limits.first, limits.second), (limits.second, limits.first):

@@ -11,6 +11,7 @@ from treefit.model.traversal import common_ancestors
 from treefit.model.tree import Tree
 from treefit.runtime.jit import kernel
 
+#: Steps of a bisection, which take any interval down to rounding.
 HALVINGS = 64
 
 

@@ -18,14 +18,24 @@ from treefit.model.traversal import common_ancestors, depths
 from treefit.polish.cholesky import factor, solve
 from treefit.runtime.jit import kernel
 
-PRECISION = 1e-12
-MOST_STEPS = 200
+#: The work ends when the duality gap is this share of the cost. Forty steps usually get there.
+PRECISION, MOST_STEPS = 1e-12, 200
+#: A path is known to this share of its length, so a gap of ten times what that costs is noise.
+PATH_ROUNDING, NOISE_MARGIN = 1e-15, 10
 #: Lets an equation yield a little within a step, or a tight limit would swamp the normal matrix.
 GIVE = 1e-8
+#: How far inside their bounds x, u and v start, in typical residuals, and y as a share of a price.
+START_LENGTH, START_RESIDUAL, START_MULTIPLIER = 0.1, 0.5, 0.1
+#: A step goes this share of the way to the nearest bound, the usual choice in such methods.
+TO_BOUNDARY = 0.995
+#: Newton's model of r^p holds only nearby, so a step lets r grow by this over p, as a share.
+TRUSTED_GROWTH = 4
+#: Under a curved cost, a step aims no nearer the boundary than this share of the duality gap.
+LEAST_CENTRING = 0.02
 
 
 class Terms(NamedTuple):
-    """Each term prices one pair's path being over or under a target."""
+    """Each term prices one pair's path being over or under a target. The first is the steepest."""
 
     first: Ints
     second: Ints
@@ -62,17 +72,17 @@ def _loads(parent: Ints, terms: Terms, meeting: Ints, y: Floats) -> Floats:
 
 
 @kernel
-def _normal_matrix(parent: Ints, taxa: int, terms: Terms, theta: Floats, normal: Floats) -> None:
+def _normal_matrix(parent: Ints, taxa: int, terms: Terms, theta: Floats) -> Floats:
     """The upper triangle of A' diag(theta) A, by additions alone: theta spans many magnitudes."""
-    branches = len(normal)
-    normal[:] = 0
+    branches = len(parent) - 1
+    normal = np.zeros((branches, branches))
     for k in range(len(theta)):
         normal[terms.first[k], terms.second[k]] += theta[k]
         normal[terms.second[k], terms.first[k]] += theta[k]
-    path, beside = np.empty(branches, np.int64), np.zeros(branches + 1)
+    path = np.empty(branches, np.int64)
     for leaf in range(taxa):
         row, node, count = normal[leaf], leaf, 0
-        beside[:] = 0
+        beside = np.zeros(branches + 1)
         for other in range(branches):
             if other == node:
                 path[count], node, count = other, parent[other], count + 1
@@ -91,6 +101,7 @@ def _normal_matrix(parent: Ints, taxa: int, terms: Terms, theta: Floats, normal:
             source, sink = normal[node, above:], normal[above, above:]
             for j in range(len(sink)):
                 sink[j] += source[j]
+    return normal
 
 
 @kernel
@@ -118,71 +129,111 @@ def _longest_step(value: Floats, change: Floats) -> float:
 
 
 @kernel
-def best_lengths(
-    parent: Ints, taxa: int, terms: Terms, start: Floats, cutoff: float
-) -> tuple[Floats, float, float]:
-    """The lengths, their cost, and a bound below the least cost.
+def _start(terms: Terms, paths: Floats, y: Floats, primal: Floats, dual: Floats) -> float:
+    """Put y, and u, v, s and t, strictly inside their bounds. Returns the cost of rounding."""
+    count, noise = len(y), 0.0
+    U, V = len(primal) - 2 * count, len(primal) - count
+    for k in range(count):
+        residual, p = paths[k] - terms.target[k], terms.power[k]
+        y[k] = START_MULTIPLIER * min(terms.over[k], terms.under[k], 1.0)
+        primal[U + k] = u = max(residual, 0.0) + START_RESIDUAL
+        primal[V + k] = v = max(-residual, 0.0) + START_RESIDUAL
+        dual[U + k] = (terms.over[k] or 1.0) * p * _power(max(u, 1.0), p - 1) - y[k]
+        dual[V + k] = (terms.under[k] or 1.0) * p * _power(max(v, 1.0), p - 1) + y[k]
+        noise += NOISE_MARGIN * y[k] * _power(PATH_ROUNDING * terms.target[k], p)
+    return noise
 
-    Residuals should be near 1 at `start`, and the priced pairs must connect all taxa. The work
-    ends early once the bound passes `cutoff`.
+
+@kernel
+def _linearise(
+    terms: Terms, y: Floats, primal: Floats, dual: Floats, ease: Floats, force: Floats
+) -> Floats:
+    """Eliminate s and t, which leaves  step = ease * (force +- dy)  for each u and v.
+
+    Returns theta, each term's weight in the normal equations of x.
+    """
+    count = len(y)
+    U, V, theta = len(primal) - 2 * count, len(primal) - count, np.empty(count)
+    for k in range(count):
+        p = terms.power[k]
+        over = terms.over[k] * p * _power(primal[U + k], p - 1)
+        under = terms.under[k] * p * _power(primal[V + k], p - 1)
+        force[U + k], force[V + k] = y[k] - over, -y[k] - under
+        ease[U + k] = primal[U + k] / (dual[U + k] + (p - 1) * over)
+        ease[V + k] = primal[V + k] / (dual[V + k] + (p - 1) * under)
+        theta[k] = 1 / (ease[U + k] + ease[V + k] + GIVE)
+    return theta
+
+
+@kernel
+def _step_sizes(
+    primal: Floats, step: Floats, dual: Floats, dual_step: Floats, branches: int, steepest: float
+) -> tuple[float, float]:
+    """How much of each step to take. Curved costs tie the two together."""
+    forward = min(1.0, TO_BOUNDARY * _longest_step(primal, step))
+    backward = min(1.0, TO_BOUNDARY * _longest_step(dual, dual_step))
+    if steepest > 1:
+        reach = now = 0.0
+        for k in range(branches, len(primal)):
+            now, reach = max(now, primal[k]), max(reach, step[k])
+        forward = backward = min(min(forward, backward), TRUSTED_GROWTH * now / (steepest * reach))
+    return forward, backward
+
+
+@kernel
+def _gap_after(
+    primal: Floats, step: Floats, forward: float, dual: Floats, dual_step: Floats, backward: float
+) -> float:
+    """The duality gap: the sum of each variable times its multiplier, after these steps."""
+    gap = 0.0
+    for k in range(len(primal)):
+        gap += (primal[k] + forward * step[k]) * (dual[k] + backward * dual_step[k])
+    return gap
+
+
+@kernel
+def best_lengths(parent: Ints, taxa: int, terms: Terms, start: Floats) -> Floats:
+    """The lengths of least cost.
+
+    Residuals should be near 1 at `start`, and the priced pairs must connect all taxa.
     """
     count, branches = len(terms.target), len(parent) - 1
     meeting = common_ancestors(parent, terms.first, terms.second)
     # x, u and v lie end to end in `primal`, and z, s and t in `dual`.
     size, U, V = branches + 2 * count, branches, branches + count
-    primal, dual, step, dual_step = np.empty(size), np.empty(size), np.empty(size), np.empty(size)
-    ease, force, correction = np.empty(size), np.empty(size), np.empty(size)
-    paths, y, theta, dy = np.empty(count), np.empty(count), np.empty(count), np.empty(count)
-    normal, best = np.empty((branches, branches)), np.zeros(branches + 1)
-    steepest, noise = 1.0, 0.0
+    primal, dual, step, dual_step = np.empty(size), np.empty(size), np.zeros(size), np.zeros(size)
+    ease, force, moved = np.empty(size), np.empty(size), np.empty(count)
+    paths, y, dy, best = np.empty(count), np.empty(count), np.empty(count), np.zeros(branches + 1)
     for e in range(branches):
-        primal[e] = start[e] + 0.1
+        primal[e] = start[e] + START_LENGTH
     _paths(parent, terms, meeting, primal, paths)
-    for k in range(count):
-        residual, p = paths[k] - terms.target[k], terms.power[k]
-        y[k] = 0.1 * min(terms.over[k], terms.under[k], 1)
-        primal[U + k], primal[V + k] = max(residual, 0) + 0.5, max(-residual, 0) + 0.5
-        dual[U + k] = (terms.over[k] or 1) * p * _power(max(primal[U + k], 1), p - 1) - y[k]
-        dual[V + k] = (terms.under[k] or 1) * p * _power(max(primal[V + k], 1), p - 1) + y[k]
-        steepest = max(steepest, p)
-        noise += 10 * y[k] * _power(1e-15 * terms.target[k], p)
+    noise = _start(terms, paths, y, primal, dual)
     load = _loads(parent, terms, meeting, y)
     for e in range(branches):
         dual[e] = load[e]
+    least, steepest = np.inf, terms.power[0]
 
-    least, bound = np.inf, -np.inf
     for _ in range(MOST_STEPS):
         _paths(parent, terms, meeting, primal, paths)
-        cost, floor = _values(terms, paths, y)
-        bound = max(bound, floor)
+        cost, bound = _values(terms, paths, y)
         if cost <= least * (1 + PRECISION):
             least = cost
             for e in range(branches):
                 best[e] = primal[e]
-        slack = 0.0
-        for k in range(size):
-            slack += primal[k] * dual[k]
-        if bound > cutoff or not slack > PRECISION * least + noise:
+        gap = _gap_after(primal, step, 0.0, dual, dual_step, 0.0)
+        if not gap > PRECISION * least + noise:
             break
 
-        # Eliminating the duals leaves  step = ease * (force + multiplier terms)  for each variable.
+        theta = _linearise(terms, y, primal, dual, ease, force)
+        normal = _normal_matrix(parent, taxa, terms, theta)
         load = _loads(parent, terms, meeting, y)
         for e in range(branches):
             force[e] = -load[e]
-        for k in range(count):
-            p = terms.power[k]
-            for at, price, pull in (U + k, terms.over[k], y[k]), (V + k, terms.under[k], -y[k]):
-                slope = price * p * _power(primal[at], p - 1)
-                force[at] = pull - slope
-                ease[at] = primal[at] / (dual[at] + (p - 1) * slope)
-            theta[k] = 1 / (ease[U + k] + ease[V + k] + GIVE)
-        _normal_matrix(parent, taxa, terms, theta, normal)
-        for e in range(branches):
             normal[e, e] += dual[e] / primal[e]
         factor(normal)
 
-        correction[:] = 0
-        forward = backward = 0.0
+        # The predictor aims at a gap of 0, and the corrector at what the predictor showed possible.
+        correction, forward, backward = np.zeros(size), 0.0, 0.0
         for corrector in range(2):
             for k in range(count):
                 step[U + k] = ease[U + k] * (force[U + k] + correction[U + k])
@@ -193,7 +244,6 @@ def best_lengths(
             for e in range(branches):
                 step[e] = force[e] + correction[e] - load[e]
             solve(normal, step)
-            moved = np.empty(count)
             _paths(parent, terms, meeting, step, moved)
             for k in range(count):
                 dy[k] += theta[k] * moved[k]
@@ -201,20 +251,12 @@ def best_lengths(
                 step[V + k] -= ease[V + k] * dy[k]
             for k in range(size):
                 dual_step[k] = correction[k] - dual[k] * (1 + step[k] / primal[k])
-            forward = min(1.0, 0.995 * _longest_step(primal, step))
-            backward = min(1.0, 0.995 * _longest_step(dual, dual_step))
-            if steepest > 1:  # Curved costs tie the two steps, and are trusted only nearby.
-                reach = now = 0.0
-                for k in range(U, size):
-                    now, reach = max(now, primal[k]), max(reach, step[k])
-                forward = backward = min(forward, backward, 4 * now / (steepest * reach))
+            forward, backward = _step_sizes(primal, step, dual, dual_step, branches, steepest)
             if not corrector:
-                left = 0.0
-                for k in range(size):
-                    left += (primal[k] + forward * step[k]) * (dual[k] + backward * dual_step[k])
-                centre = (left / slack) ** 3 * slack / size
-                if steepest > 1:  # Keep off the boundary while the curved part lags behind.
-                    centre = max(centre, min(slack, 0.02 * (cost - floor)) / size)
+                left = _gap_after(primal, step, forward, dual, dual_step, backward) / gap
+                centre = left * left * left * gap / size  # The cube is Mehrotra's rule.
+                if steepest > 1:
+                    centre = max(centre, min(gap, LEAST_CENTRING * (cost - bound)) / size)
                 for k in range(size):
                     correction[k] = (centre - forward * step[k] * dual_step[k]) / primal[k]
         for k in range(size):
@@ -222,4 +264,4 @@ def best_lengths(
             dual[k] += backward * dual_step[k]
         for k in range(count):
             y[k] += backward * dy[k]
-    return best, least, bound
+    return best

@@ -55,7 +55,7 @@ def optimal_lengths(problem: Problem, tree: Tree) -> Floats:
     # The solver's precision is relative to the unit, so a far better tree is solved again.
     while 0 < unit < last / 10:
         terms = price_terms(problem, unit)
-        lengths, _, _ = best_lengths(tree.parent, tree.taxa, terms, tree.length / unit, np.inf)
+        lengths = best_lengths(tree.parent, tree.taxa, terms, tree.length / unit)
         tree = replace(tree, length=lengths * unit)
         unit, last = residual_unit(problem, tree), unit
     return np.where(tree.length > NEGLIGIBLE * tree.depth.max(), tree.length, 0.0)

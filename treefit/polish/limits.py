@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 
 from treefit.model.arrays import ROUNDING, Floats, Ints
+from treefit.model.linkage import condensed, single_linkage
 from treefit.model.problem import Problem
-from treefit.model.sandwich import condensed, single_linkage
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
 from treefit.runtime.jit import kernel

@@ -13,6 +13,8 @@ from treefit.polish.minimax import minimax_lengths
 
 #: Above this many taxa the cubic solver gives way to quadratic sweeps, unless there are limits.
 MOST_TAXA_SOLVED = 600
+#: Those sweeps: this budget over the taxa squared, within these limits.
+CELLS, FEWEST_SWEEPS, MOST_SWEEPS = 1e9, 12, 60
 
 
 def refit(problem: Problem, tree: Tree) -> Tree:
@@ -31,7 +33,7 @@ def refit(problem: Problem, tree: Tree) -> Tree:
     else:
         landscape = Landscape(problem)
         descent = Descent(landscape, np.random.default_rng(0))
-        sweeps = int(np.clip(1e9 / problem.taxa**2, 12, 60))
+        sweeps = int(np.clip(CELLS / problem.taxa**2, FEWEST_SWEEPS, MOST_SWEEPS))
         fitted = landscape.tree(descent.settle(landscape.topology(tree), sweeps))
     return min(tree, fitted, key=problem.rank)
 

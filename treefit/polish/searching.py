@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treefit.model.linkage import minimax
 from treefit.model.merging import merge_identical
 from treefit.model.problem import Problem
-from treefit.model.sandwich import minimax
 from treefit.model.settings import WORK, Settings
 from treefit.model.tree import Tree
 from treefit.polish.crossover import crossover

@@ -82,7 +82,8 @@ def reweight(
     total = 0.0
     for v in range(taxa):
         total += losses[v]
-    sums.stale[taxa:] = True
+    for v in range(taxa, 2 * taxa - 1):
+        sums.stale[v] = True
     return total / 2 * (1.0 if p == 1 or p == 2 else smoothing**p)
 
 

@@ -12,6 +12,8 @@ from treefit.runtime.jit import kernel
 MARGIN = 1e-13
 #: Five lengths are free or fixed in this many ways, and Murty's rule tries none twice.
 _PATTERNS = 2**5
+#: A plain False would make the compiler build a second copy of each kernel that it is passed to.
+_UNROOTED = np.False_
 
 
 @kernel
@@ -95,8 +97,8 @@ def sweep_interchanges(tree: Topology, sums: Sums, turn: int, shut: Bools) -> in
         a, b, c = children[v, 0], children[v, 1], sibling(tree, v)
         ends[0], ends[1], ends[2], ends[3] = a, b, c, up
         for i in range(3):
-            refresh(tree, False, sums, ends[i])
-        paths_from(tree, up, False, depth, paths)
+            refresh(tree, _UNROOTED, sums, ends[i])
+        paths_from(tree, up, _UNROOTED, depth, paths)
         wa, wb, wc = sums.weight[a], sums.weight[b], sums.weight[c]
         ma, mb, mc = sums.moment[a], sums.moment[b], sums.moment[c]
         w0 = w1 = w2 = m0 = m1 = m2 = 0.0
@@ -153,7 +155,7 @@ def sweep_regrafts(tree: Topology, sums: Sums, reach: float) -> int:
         joint = parent[subtree]
         if joint < 0 or joint == root:
             continue
-        refresh(tree, False, sums, subtree)
+        refresh(tree, _UNROOTED, sums, subtree)
         accumulate(tree, sums, subtree, depth, weight, moment)
         # With the subtree's top on node u, `cost` is the error and `total` the sum of residuals.
         whole, cost[root], total[root] = weight[taxa], 0.0, moment[taxa]

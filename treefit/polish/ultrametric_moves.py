@@ -51,7 +51,7 @@ def _node_sums(tree: Topology, sums: Sums, weight: Floats, moment: Floats) -> No
         a, b = tree.children[v, 0], tree.children[v, 1]
         weight[v] = moment[v] = 0.0
         if a >= 0:
-            refresh(tree, True, sums, a)
+            refresh(tree, np.True_, sums, a)
             for k in range(tree.start[b], tree.stop[b]):
                 weight[v] += sums.weight[a, tree.leaves[k]]
                 moment[v] += sums.moment[a, tree.leaves[k]]
@@ -80,7 +80,7 @@ def sweep_regrafts(tree: Topology, sums: Sums, reach: float) -> int:
         joint = parent[subtree]
         if joint < 0:
             continue
-        refresh(tree, True, sums, subtree)
+        refresh(tree, np.True_, sums, subtree)
         accumulate(tree, sums, subtree, no_depth, weights, moments)
         other = sibling(tree, subtree)
         least, target, best_height, at = np.inf, -1, 0.0, 0

@@ -36,7 +36,9 @@ SHAPES = ["tree", "ultrametric"]
     ],
 )
 def test_known_values(corpus, file, value, refitted):
-    problem = problem_of(open_dataset(corpus / "real" / file).matrix, "ultrametric")
+    problem = problem_of(
+        open_dataset(corpus / "real" / file, Settings(model="jc69")).matrix, "ultrametric"
+    )
     details = lp.fit(problem, Settings()).details
     assert round(details["lp_value"], 4) == value
     assert (details["rounded_value"] > 1.01 * value) == (file == "woodmouse.fasta")

@@ -12,7 +12,7 @@ from treefit.methods.fkw import cut_weights
 from treefit.methods.spanning import Merges
 from treefit.model.arrays import Floats, Ints
 from treefit.model.points import Points, squared_distance, squared_distances
-from treefit.model.settings import Effort
+from treefit.model.settings import WORK, Effort
 from treefit.runtime.jit import kernel
 from treefit.runtime.progress import Progress
 from treefit.runtime.threads import map_threads
@@ -22,7 +22,7 @@ BALL, TILE = 1024, 64
 #: Tiles that a search may read for each point of the smaller cluster; fewer above 32 dimensions.
 STEPS = 48
 #: Further tiles, for each point of the input, for the edges that set the distortion.
-RESERVE = {"quick": 32, "normal": 256, "thorough": 4096}
+RESERVE = {effort: round(256 * work ** (4 / 3)) for effort, work in WORK.items()}
 #: An edge within this factor of the least possible distortion takes nothing from the reserve.
 NEAR_ENOUGH = 1.05
 #: If the other edges join more than this share of the pairs, the balls are of no use. One pass

@@ -15,7 +15,7 @@ import numpy as np
 from treefit.methods.spanning import Edges, kruskal, minimum_spanning_tree
 from treefit.model.arrays import Floats, Ints
 from treefit.model.points import Points, squared_distance, squared_distances
-from treefit.model.settings import Settings
+from treefit.model.settings import WORK, Settings
 from treefit.runtime.jit import kernel
 from treefit.runtime.progress import Progress
 from treefit.runtime.threads import map_threads
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 #: Repetitions for up to 16 dimensions. With more, a pair is cut apart sooner, so the number grows
 #: with the dimension, up to fourfold, until a batch improves no more than `SETTLED` of the tree.
-REPETITIONS = {"quick": 16, "normal": 32, "thorough": 128}
+REPETITIONS = {effort: max(16, round(32 * work ** (2 / 3))) for effort, work in WORK.items()}
 SETTLED = 0.005
 #: A bucket of at most this many points gives all its pairs.
 BUCKET = 128

@@ -1,7 +1,7 @@
-"""Ultrametrics between a floor and a ceiling. Pairs are in SciPy's condensed order.
+"""Single linkage, and the best ultrametric under l-infinity. Pairs are in condensed order.
 
-Single linkage is the highest ultrametric under a ceiling, so one exists between the two exactly
-if that one stays above the floor (Farach, Kannan and Warnow).
+Single linkage is the highest ultrametric under a ceiling, so one exists between a floor and a
+ceiling exactly if that one stays above the floor (Farach, Kannan and Warnow).
 """
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from treefit.model.arrays import Floats
 from treefit.model.problem import Problem
 
+#: Steps of a bisection, which take any interval down to rounding.
 HALVINGS = 60
 
 
