@@ -8,6 +8,7 @@ import pytest
 
 from tests.evaluate.trees import clade, split
 from tests.helpers import random_tree
+from treefit import DistanceMatrix, compare_trees, root_tree, score_tree
 from treefit.evaluate.rooting import Rooting
 from treefit.evaluate.splits import smaller_side
 from treefit.formats.trees import as_tree, parse_newick, read_trees, write_trees
@@ -119,3 +120,13 @@ def test_dendropy_keeps_them_both_ways():
     theirs = as_tree(dendropy.Tree.get(data=tree.newick(), schema="newick"))
     assert theirs.support[node_of(theirs, "ab")] == 97
     assert theirs.node_values["height_95%_HPD"][node_of(theirs, "ab")] == (0.5, 1.5)
+
+
+def test_the_public_functions_take_files_and_dendropys_trees(tmp_path):
+    (tmp_path / "t.nwk").write_text(BEAST)
+    rooted = root_tree(parse_newick(BEAST).to_dendropy(), "e")
+    assert rooted.support[node_of(rooted, "ab")] == 97 and node_of(rooted, "abcd")
+    assert compare_trees(rooted, tmp_path / "t.nwk")["weighted_rf"] == 0
+    matrix = DistanceMatrix(rooted.path_lengths(), rooted.names)
+    assert score_tree(tmp_path / "t.nwk", matrix)["l1"] == 0
+    assert "<svg" in rooted._repr_svg_()

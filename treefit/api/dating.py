@@ -30,14 +30,14 @@ def date_tree(
     `clock_rate`, `keep_root`, `outgroup`, `lengths`, `ladderize` and `seed`.
     """
     tree, settings = as_tree(tree), Settings(sites=sites, **choices)
-    return dated_tree(tree, _dates_of(tree.names, metadata, settings.dates), sites, settings)
+    return dated_tree(tree, dates_of(tree.names, metadata, settings.dates), sites, settings)
 
 
 def root_by_dates(tree: Tree, sites: int | None, settings: Settings) -> Tree:
     """The same tree, rooted where the metadata's dates fit best. UnsuitedError without signal."""
     if not settings.metadata:
         raise InputError("--dates names a column of the table that --metadata gives")
-    dates = _dates_of(tree.names, settings.metadata, settings.dates)
+    dates = dates_of(tree.names, settings.metadata, settings.dates)
     sites = settings.sites or sites
     choices = settings.changed("seed", *(["clock_rate"] if sites else []))
     return Clock.of(tree, dates.middle, sites or _MANY_SITES, Settings(**choices)).rooted(tree)
@@ -50,9 +50,10 @@ def sites_of(dataset: Dataset) -> int | None:
     return len(dataset.profiles.loci) if dataset.profiles else None
 
 
-def _dates_of(
+def dates_of(
     names: Sequence[str], metadata: Mapping[str, object] | str | Path, chosen: str | None
 ) -> Dates:
+    """The named taxa's dates, from a table's chosen column or from a mapping."""
     if not isinstance(metadata, str | PathLike):
         given = dict(metadata)
         given = dict(zip(respell(list(given), names), given.values(), strict=True))

@@ -6,7 +6,7 @@ from typing import Any
 
 from treefit.api.choice import plan_phylogeny
 from treefit.api.data import as_dataset
-from treefit.api.dating import root_by_dates, sites_of
+from treefit.api.dating import dates_of, root_by_dates, sites_of
 from treefit.api.finishing import (
     check_finishing,
     is_plain_tree,
@@ -98,6 +98,8 @@ class Estimate:
         )
         request = requested(dataset, settings, Constraints.read(settings, dataset.names))
         check_finishing(request, Rooting(settings.outgroup))
+        if settings.dates and settings.metadata:  # A faulty table is refused before the search.
+            dates_of(dataset.names, settings.metadata, settings.dates)
         return cls(request, plan.notes)
 
     def fitted(self) -> Result:

@@ -16,7 +16,7 @@ from treefit.levels.first_order import solve_first_order
 from treefit.levels.relocation import relocate
 from treefit.levels.rounding import round_levels
 from treefit.levels.search import search_hierarchy
-from treefit.methods.lp.fitting import BUDGETS
+from treefit.methods.lp.fitting import BUDGETS, LARGE_TAXA
 from treefit.methods.lp.formulation import Formulation, Goal
 from treefit.methods.reduction import Restriction, fit_through_roots
 from treefit.methods.registry import METHODS
@@ -27,7 +27,7 @@ from treefit.model.settings import Settings, Shape
 from treefit.model.tree import WRITTEN, Tree
 from treefit.polish import refit, search
 
-#: The LP is left out beyond this many pairs times trees, or the taxa that the `lp` method takes.
+#: The LP is left out beyond this many pairs times trees, or the taxa at which it becomes slow.
 MOST_PATHS = 20_000_000
 _MOST_LEVELS = 256
 
@@ -69,7 +69,7 @@ def median_tree(trees: Sequence[Tree], shape: Shape, settings: Settings, rescale
     classical = METHODS["nj" if shape == "tree" else "upgma"]
     candidates.append(classical.fit(problem, settings).tree)
     bound, notes = 0.0, []
-    solvable = problem.taxa <= METHODS["lp"].max_taxa and profile.paths.size <= MOST_PATHS
+    solvable = problem.taxa <= LARGE_TAXA and profile.paths.size <= MOST_PATHS
     if not solvable:
         notes.append(
             f"The LP was left out at {problem.taxa:,} taxa and {len(trees):,} trees. The result "

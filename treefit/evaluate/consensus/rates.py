@@ -6,8 +6,10 @@ their taxa are fitted exactly.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treefit.evaluate.consensus.loci import Locus
 from treefit.model.arrays import ROUNDING, Floats
@@ -72,7 +74,7 @@ def _rounds(size: int) -> int:
     return int(np.clip(_MOST_VISITS // size, _FEWEST_ROUNDS, _MOST_ROUNDS))
 
 
-def _ratio(top: Floats, bottom: Floats) -> Floats:
+def _ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
     return np.asarray(top / np.where(bottom > 0, bottom, np.inf))
 
 

@@ -82,7 +82,7 @@ def _planes(characters: Characters) -> Words:
 @kernel
 def _join(a: Words, b: Words, out: Words) -> int:
     """Give each site the states that both have, or else all of either's. Counts the latter."""
-    changes = 0
+    changes = np.int64(0)
     for w in range(a.shape[1]):
         agree = np.uint64(0)
         for s in range(len(a)):
@@ -90,7 +90,7 @@ def _join(a: Words, b: Words, out: Words) -> int:
         for s in range(len(a)):
             out[s, w] = (a[s, w] & b[s, w]) | (~agree & (a[s, w] | b[s, w]))
         changes += np.int64(popcount(~agree))
-    return changes
+    return int(changes)
 
 
 @kernel
@@ -105,7 +105,7 @@ def _join_all(halves: Ints, subtrees: Ints, sets: Words) -> int:
 @kernel
 def _cost_between(x: Words, a: Words, b: Words) -> int:
     """The changes that subtree x adds on the branch between a and b."""
-    changes = 0
+    changes = np.int64(0)
     for w in range(a.shape[1]):
         agree, in_both, in_either = np.uint64(0), np.uint64(0), np.uint64(0)
         for s in range(len(a)):
@@ -113,7 +113,7 @@ def _cost_between(x: Words, a: Words, b: Words) -> int:
             in_both |= a[s, w] & b[s, w] & x[s, w]
             in_either |= (a[s, w] | b[s, w]) & x[s, w]
         changes += np.int64(popcount(~(in_both | (~agree & in_either))))
-    return changes
+    return int(changes)
 
 
 @kernel

@@ -32,7 +32,7 @@ def itol_files(content: Content) -> dict[str, str]:
 
 def _strip(coloring: Coloring, names: Sequence[str]) -> str:
     marks = coloring.marks
-    legend = [
+    legend: list[list[object]] = [
         ["LEGEND_TITLE", coloring.column],
         ["LEGEND_SHAPES", *[_SQUARE] * len(marks)],
         ["LEGEND_COLORS", *(mark.color for mark in marks)],
