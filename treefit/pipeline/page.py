@@ -168,12 +168,7 @@ class _Results:
         return replace(read_tree(file), rooted=summary.get("rooted", True)), summary
 
     def _offered(self) -> dict[str, Path]:
-        """The results that hold anything, and the files of those that are folders."""
-        found = (
-            sorted(path.iterdir()) if path.is_dir() else [path] for path in self.files.values()
-        )
-        paths = (path for paths in found for path in paths if not is_empty(path))
-        return {path.relative_to(self.folder).as_posix(): path for path in paths}
+        return {name: path for name, path in self.files.items() if not is_empty(path)}
 
     def _json(self, name: str) -> Record:
         record: Record = read_json(self.folder / name)
