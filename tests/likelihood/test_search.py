@@ -96,7 +96,9 @@ def changes(tree, alignment):
     return total
 
 
-def test_collapsing_adds_no_change():
+@pytest.mark.parametrize("cells", [1, 1000])
+def test_collapsing_adds_no_change(monkeypatch, cells):
+    monkeypatch.setattr(likelihood, "_CELLS_AT_ONCE", cells)
     rng, gone = np.random.default_rng(0), 0
     for seed in range(40):
         alignment, tree = case(7, 4, unknown=0, seed=seed, height=0.5, gamma=None)
@@ -119,7 +121,7 @@ def test_a_model_without_a_likelihood_gets_robust_and_says_so():
 def test_past_the_limit_of_memory_the_phylogeny_is_robust(monkeypatch):
     monkeypatch.setattr(likelihood, "MOST_PARTIAL_BYTES", 1e4)
     found = estimate_phylogeny(case(8, 300)[0], bootstrap=0)
-    assert found.method == "robust" and "would hold" in found.details["notes"][0]
+    assert found.method == "robust" and "distinct columns" in found.details["notes"][0]
 
 
 def test_the_bootstrap_repeats_the_search_and_replaces_the_branch_test():

@@ -43,6 +43,18 @@ _KEPT_DETAILS = (
         "parsimony_score",
     ),
 )
+_SUPPORT_WORDS = {
+    "sh-alrt": "SH-aLRT support",
+    "felsenstein": "bootstrap support",
+    "transfer": "transfer bootstrap support",
+    None: "no support",
+}
+_ROOT_WORDS = {
+    "outgroup": "rooted on the outgroup",
+    "dates": "rooted by the dates",
+    "midpoint": "rooted at the midpoint",
+    None: "",
+}
 
 
 @dataclass(frozen=True)
@@ -59,10 +71,16 @@ class Phylogeny:
 
     def verdict(self) -> str:
         """How it was made, in a sentence."""
-        facts = (
-            f"{key} {self.details[key]}" for key in ("model", "support") if self.details.get(key)
-        )
-        return ", ".join([f"{self.method}: {self.tree.taxa:,} taxa", *facts])
+        details, facts = self.details, [f"{self.method}: {self.tree.taxa:,} taxa"]
+        if model := details.get("model"):
+            shape = details.get("gamma_shape")
+            facts.append(f"model {model}" + (f" with gamma shape {shape:.3g}" if shape else ""))
+        if "parsimony_score" in details:
+            facts.append(f"{details['parsimony_score']:,} changes")
+        elif details.get("log_likelihood") is not None:
+            facts.append(f"log likelihood {details['log_likelihood']:.2f}")
+        facts += _SUPPORT_WORDS[details.get("support")], _ROOT_WORDS[details.get("root")]
+        return ", ".join(filter(None, facts))
 
 
 def estimate_phylogeny(data: Any, method: str | None = None, **choices: Any) -> Phylogeny:
@@ -70,7 +88,7 @@ def estimate_phylogeny(data: Any, method: str | None = None, **choices: Any) -> 
 
     The other keywords are that command's flags.
     """
-    settings = Settings(**({"phylogeny": method} | choices))
+    settings = Settings(phylogeny=choices.pop("phylogeny", method), **choices)
     estimate = Estimate.of(as_dataset(data, settings), settings)
     return estimate.finished(estimate.fitted())
 

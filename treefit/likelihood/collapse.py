@@ -9,8 +9,6 @@ from treefit.model.arrays import Bools, Ints
 #: Sets of states, as bits.
 States = NDArray[np.uint32]
 
-_CELLS_AT_ONCE = 2**24
-
 
 def needless(parent: Ints, patterns: Patterns) -> Bools:
     """The inner nodes whose branches can all go without adding a change to the tree.
@@ -24,12 +22,9 @@ def needless(parent: Ints, patterns: Patterns) -> Bools:
     children: list[list[int]] = [[] for _ in parent]
     for node, above in enumerate(parent[:-1].tolist()):
         children[above].append(node)
-    empty, step = np.arange(len(parent)) >= len(patterns.names), _CELLS_AT_ONCE // len(parent) + 1
-    for start in range(0, len(patterns.weights), step):
-        leaves = sets[patterns.codes[:, start : start + step]]
-        varying = leaves[:, np.bitwise_and.reduce(leaves) == 0]
-        empty &= _unchanged(parent, children, np.ascontiguousarray(varying), bits[:, None])
-    return empty
+    leaves = sets[patterns.codes]
+    varying = np.ascontiguousarray(leaves[:, np.bitwise_and.reduce(leaves) == 0])
+    return _unchanged(parent, children, varying, bits[:, None])
 
 
 def _unchanged(parent: Ints, children: list[list[int]], leaves: States, bits: States) -> Bools:

@@ -123,7 +123,8 @@ def _chances(model: Spectrum, length: float) -> Floats:
 def propagate(model: Spectrum, length: float, x: Floats, y: Floats) -> Floats:
     """The partial at the far end of a branch, from the two whose product is that at the near."""
     out = np.empty(x.shape)
-    _transform(_chances(model, length), x, y, np.int64(0), out, _SMALL)
+    first = int(np.int64(0))  # A literal 0 would have `_transform` compiled a second time.
+    _transform(_chances(model, length), x, y, first, out, _SMALL)
     return out
 
 

@@ -77,7 +77,7 @@ class Patterns:
         counts = sum(
             np.bincount(row, self.weights, self.states)[: self.states] for row in self.codes
         )
-        return np.asarray(counts) / max(1, np.sum(counts))
+        return np.asarray(counts / max(1, np.sum(counts)))
 
     def without_twins(self) -> tuple["Patterns", Ints]:
         """One of each set of identical rows, and the row of those that stands for each taxon."""

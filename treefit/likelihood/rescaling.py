@@ -45,7 +45,7 @@ def length_factor(tree: Pruning) -> float:
         density[-1] /= 1 - exp(shape * log(_STEP))  # The slowest rate stands for all below it.
         mixed: Floats = (likelihoods * (density / density.sum())[:, None]).sum(axis=0)
         log_sums(0.0, mixed, len(mixed))
-        return mixed + peak
+        return np.asarray(mixed + peak)
 
     best = maximise(logs_at, weights, [shape, 1.0], [SHAPES, _FACTORS], _TOLERANCE)
     return best[1] if (logs_at(best) * weights).sum() > log_likelihood(tree) + _CLEAR_GAIN else 1.0

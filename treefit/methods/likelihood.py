@@ -37,6 +37,7 @@ _PLACES = {"quick": 4, "normal": 24, "thorough": 100}
 _TOLERANCE = 0.05
 #: A branch with fewer changes than this over all sites has length 0.
 _NO_CHANGE = 1e-3
+_CELLS_AT_ONCE = 2**23
 
 _known_patterns: WeakKeyDictionary[AlignmentDistances, Patterns] = WeakKeyDictionary()
 
@@ -49,22 +50,13 @@ def obstacle(source: AlignmentDistances | None) -> str | None:
         return reason
     if not 2 <= source.taxa <= (most := METHODS["likelihood"].max_taxa):
         return f"takes 2 to {most:,} taxa, and the sample has {source.taxa:,}"
-    if (size := memory(source)) > MOST_PARTIAL_BYTES:
-        return (
-            f"would hold {size / 1e9:,.1f} GB for so many taxa and distinct sites, "
-            f"and its limit is {MOST_PARTIAL_BYTES / 1e9:g} GB"
-        )
+    # The first columns may settle it, and spare a copy of a huge alignment.
+    sites, most = source.selection, int(MOST_PARTIAL_BYTES / _bytes_a_pattern(source))
+    first = replace(sites, columns=sites.variable[: 2 * most])
+    plainly = len(sites.variable) > 2 * most and len(Patterns.of(first, True).weights) > most
+    if plainly or _memory(source) > MOST_PARTIAL_BYTES:
+        return f"takes {most:,} distinct columns at {source.taxa:,} taxa, and the sample has more"
     return None
-
-
-def memory(source: AlignmentDistances) -> float:
-    """About the bytes of a tree's partial likelihoods, which the search's time also follows."""
-    sites = source.selection
-    per_pattern = partial_bytes(source.taxa, len(sites.omitted))
-    columns = len(sites.variable) + len(sites.patchy)
-    if columns * per_pattern > MOST_PARTIAL_BYTES:
-        columns = len(_patterns(source).weights)
-    return columns * per_pattern
 
 
 def fit(source: AlignmentDistances, settings: Settings) -> Result:
@@ -85,7 +77,7 @@ def fit(source: AlignmentDistances, settings: Settings) -> Result:
         return _collapsed(tree)
 
     starts = _starts(source, patterns.names, several=settings.effort == "thorough")
-    each = map_threads if memory(source) * len(starts) <= MOST_PARTIAL_BYTES else map
+    each = map_threads if _memory(source) * len(starts) <= MOST_PARTIAL_BYTES else map
     tree = max(list(each(searched, starts)), key=estimation.log_likelihood)
     value = estimation.optimise(tree, _TOLERANCE)
     parent, length = tree.parents()
@@ -113,7 +105,7 @@ def log_likelihoods(source: AlignmentDistances | None, trees: Sequence[Tree]) ->
     if source is None or obstacle(source):
         return [None] * len(trees)
     patterns = _patterns(source)
-    model, most = _model(source, patterns), _MOST_BYTES_SCORED / max(1.0, memory(source))
+    model, most = _model(source, patterns), _MOST_BYTES_SCORED / max(1.0, _memory(source))
     scale = _sites_per_unit(source, patterns) / max(1.0, float(patterns.weights.sum()))
     per_site = (replace(tree, length=tree.length * scale) for tree in trees)
     return list(scores(patterns, model, per_site, most))
@@ -121,9 +113,12 @@ def log_likelihoods(source: AlignmentDistances | None, trees: Sequence[Tree]) ->
 
 def collapsed(tree: Tree, source: AlignmentDistances) -> Tree:
     """The tree without the inner branches that no change needs. Leaves keep their depths."""
-    patterns = Patterns.of(source.selection, variable_only=True)
-    ordered = tree.restricted(patterns.names).tidy()
-    return ordered.contracted(needless(ordered.parent, patterns)).restricted(tree.names)
+    ordered, sites = tree.restricted(sorted(tree.names)).tidy(), source.selection
+    empty, step = np.ones(ordered.nodes, bool), _CELLS_AT_ONCE // source.taxa + 1
+    for start in range(0, max(1, len(sites.variable)), step):
+        some = replace(sites, columns=sites.variable[start : start + step])
+        empty &= needless(ordered.parent, Patterns.of(some, variable_only=True))
+    return ordered.contracted(empty).restricted(tree.names)
 
 
 def compare_models(
@@ -143,6 +138,15 @@ def _patterns(source: AlignmentDistances) -> Patterns:
     if source not in _known_patterns:
         _known_patterns[source] = Patterns.of(source.selection, source.variable_only)
     return _known_patterns[source]
+
+
+def _bytes_a_pattern(source: AlignmentDistances) -> float:
+    return partial_bytes(source.taxa, len(source.selection.omitted))
+
+
+def _memory(source: AlignmentDistances) -> float:
+    """The bytes of a tree's partial likelihoods."""
+    return len(_patterns(source).weights) * _bytes_a_pattern(source)
 
 
 def _model(source: AlignmentDistances, patterns: Patterns) -> Substitution:
@@ -188,8 +192,7 @@ def _starts(source: AlignmentDistances, names: tuple[str, ...], several: bool) -
     """The balanced minimum evolution tree of plain distances, and perhaps three others."""
     row = {name: index for index, name in enumerate(source.names)}
     rows, trees = np.array([row[name] for name in names]), []
-    sources = [_plain(source.selection), source] if several else [_plain(source.selection)]
-    for each in sources[: 1 if source.model == "snps" else 2]:
+    for each in [_plain(source.selection), source][: 1 + (several and source.model != "snps")]:
         joined = neighbour_joining(distances := _finite(each, rows), names)
         trees += [balanced_search(distances, joined), joined]
     return trees if several else trees[:1]
