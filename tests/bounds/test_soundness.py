@@ -19,12 +19,13 @@ from tests.helpers import (
 from treefit.bounds import bounding, penalty_solver
 from treefit.bounds.blocks import blocks, plane_groups
 from treefit.bounds.bounding import lower_bound
-from treefit.bounds.checker import proven_bound, proves
+from treefit.bounds.checker import proven_bound, proves, within_limits
 from treefit.bounds.checker.care import Units
 from treefit.bounds.evidence import Chain, Levels, Penalty, Rows
 from treefit.bounds.quintet_rows import inequalities
 from treefit.bounds.row_solver import row_duals
 from treefit.methods import best
+from treefit.model.limits import Limits
 from treefit.model.settings import Settings
 from treefit.runtime.errors import InputError
 from treefit.runtime.threads import using_threads
@@ -52,7 +53,7 @@ def check_against_enumeration(problem):
     assert problem.error(tree) <= least * (1 + 1e-6) + 1e-9 * problem.magnitude()
     if (problem.shape, problem.norm) == ("tree", 2):  # Here the rows are seldom the larger.
         scaled = in_units(problem)
-        rows = row_duals(scaled, 40, 100, np.random.default_rng(0))
+        rows = row_duals(within_limits(scaled)[0], 40, 100, np.random.default_rng(0))
         assert Units.of(problem).restored(proves(scaled, rows), 2) <= least
     return bound / least if least else 1
 
@@ -115,6 +116,14 @@ def test_inputs_with_nothing_to_bound(shape, norm, distances):
 def test_a_broken_triangle_is_priced_exactly():
     problem = make_problem(np.array([[0, 1, 5], [1, 0, 1], [5, 1, 0.0]]))
     assert lower_bound(problem, Settings()).value == pytest.approx(3)
+
+
+def test_a_limit_that_drags_other_pairs_along_is_priced():
+    distances = random_tree(8, 0).path_lengths()
+    limits = Limits(np.array([0]), np.array([1]), np.array([0.0]), distances[0, 1:2] / 2)
+    problem = make_problem(distances, limits=limits)
+    error = problem.error(best.fit(problem, QUICK).tree)
+    assert distances[0, 1] < 0.8 * error < lower_bound(problem, Settings()).value <= error
 
 
 def test_rows_of_quintets_raise_the_bound_and_hold_for_every_tree():

@@ -11,7 +11,7 @@ import numpy as np
 from treefit.bounds.evidence import Rows
 from treefit.bounds.quartet_rows import UNUSABLE, Inequalities
 from treefit.bounds.row_pool import RowPool
-from treefit.model.arrays import Floats, Ints
+from treefit.model.arrays import Bools, Floats, Ints
 from treefit.model.problem import Problem
 from treefit.runtime.jit import kernel
 from treefit.runtime.stopping import stop_requested
@@ -34,7 +34,7 @@ FULL_SEARCH_TAXA = 200
 
 
 def row_duals(problem: Problem, rounds: int, programs: int, rng: np.random.Generator) -> Rows:
-    """Evidence for a finite norm. Limits are not used.
+    """Evidence for a finite norm. The distances must be within their limits.
 
     An ultrametric is a tree with one more taxon, numbered n, held at distance 0 from all: its
     quartets are then the three-point condition. A round's search tries every fourth taxon for each
@@ -58,6 +58,8 @@ def row_duals(problem: Problem, rounds: int, programs: int, rng: np.random.Gener
     step = np.divide(FIRST_STEP, weights, out=np.zeros(n * n), where=weights > 0)
     price, total = weights * (p == 1), np.zeros(n * n)
     values, pressure = np.zeros(2 * n * n), np.repeat(-step * price, 2)
+    pinned = _pinned(problem, n)
+    pressure[pinned] = -UNUSABLE
     growth = (LAST_STEP / FIRST_STEP) ** (1 / rounds)
     with_quintets = range(*(round(rounds * share) for share in QUINTET_SPAN), QUINTET_EVERY)
     for turn in range(1, rounds + 1):
@@ -76,9 +78,20 @@ def row_duals(problem: Problem, rounds: int, programs: int, rng: np.random.Gener
         if last:
             break
     if p == 1:
-        _fit_under(rows, duals, np.where(weights > 0, price, np.inf))
+        _fit_under(
+            rows, duals, np.where(pinned | (weights == 0).repeat(2), np.inf, price.repeat(2))
+        )
     pool.drop_idle()
     return pool.evidence()
+
+
+def _pinned(problem: Problem, side: int) -> Bools:
+    """The slots that a limit holds at 0. Any load on them is free."""
+    pinned, taxa = np.zeros((side, side, 2), bool), problem.taxa
+    if problem.limits is not None:
+        lower, upper = problem.limits.dense(taxa)
+        pinned[:taxa, :taxa] = np.dstack([problem.distances >= upper, problem.distances <= lower])
+    return pinned.ravel()
 
 
 def _typical_need(distances: Floats, rooted: bool, rng: np.random.Generator) -> float:
@@ -170,11 +183,11 @@ def _fit_under(rows: Inequalities, duals: Floats, price: Floats) -> None:
     Under l1 the bound is divided by the largest load, so a single high one would cost dearly.
     """
     slots, shares = rows.slots, rows.shares
-    load, over = np.zeros(2 * len(price)), np.empty(2 * len(price))
+    load, over = np.zeros(len(price)), np.empty(len(price))
     for turn in range(SHRINKING_PASSES + 2):
         # The share by which the rows that press on a slot must shrink to bring it under its price.
         for slot in range(len(load)):
-            over[slot] = max(load[slot] - price[slot // 2], 0.0)
+            over[slot] = max(load[slot] - price[slot], 0.0)
         pressing = np.zeros(len(load))
         for r in range(len(duals)):
             for at in range(slots.shape[1]):
@@ -193,8 +206,9 @@ def _fit_under(rows: Inequalities, duals: Floats, price: Floats) -> None:
                 change = np.inf if rows.need[r] > 0 else 0.0
                 for at in range(slots.shape[1]):
                     if shares[r, at] > 0:
-                        room = max(price[slots[r, at] // 2] - load[slots[r, at]], 0.0)
+                        room = max(price[slots[r, at]] - load[slots[r, at]], 0.0)
                         change = min(change, room / shares[r, at])
+                change = change if change < np.inf else 0.0
                 duals[r] += change
             for at in range(slots.shape[1]):
                 load[slots[r, at]] += change * shares[r, at]

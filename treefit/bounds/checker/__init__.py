@@ -71,7 +71,7 @@ def within_limits(problem: Problem) -> tuple[Problem, float]:
     moved = problem.distances.clip(*problem.limits.dense(problem.taxa))
     moves = np.triu(np.abs(moved - problem.distances), 1)
     forced = lp_norm(moves, problem.norm, problem.dense_weights())
-    return replace(problem, distances=moved, limits=None), forced
+    return replace(problem, distances=moved), forced
 
 
 def restricted(problem: Problem, taxa: Ints, weights: Floats) -> Problem:

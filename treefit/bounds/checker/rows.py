@@ -66,10 +66,14 @@ class _Sum:
     def require(self, needs: Floats) -> None:
         self.needs += (needs - 16 * EPSILON * np.abs(needs)).tolist()
 
-    def loads(self) -> Floats:
-        """Each pair's larger load. The root's pairs have no residual."""
+    def loads(self, problem: Problem) -> Floats:
+        """Each pair's larger load. The root has no residuals, and no path passes a limit."""
         loads = self.plus - self.minus + (self.terms + 16) * EPSILON * (self.plus + self.minus)
-        return np.triu(loads.max(axis=0).clip(0).reshape(self.side, self.side), 1)[:-1, :-1]
+        loads = loads.reshape(2, self.side, self.side)[:, :-1, :-1]
+        if problem.limits is not None:
+            lower, upper = problem.limits.dense(problem.taxa)
+            loads[UP, problem.distances >= upper] = loads[DOWN, problem.distances <= lower] = 0
+        return np.triu(loads.max(axis=0).clip(0), 1)
 
 
 def rows_bound(problem: Problem, rows: Rows) -> float:
@@ -79,7 +83,7 @@ def rows_bound(problem: Problem, rows: Rows) -> float:
     total, p, w = _Sum(problem.taxa), problem.norm, problem.dense_weights()
     _add_quartets(total, problem, rows, _flushed(rows.duals / largest))
     _add_quintets(total, problem, rows, _flushed(rows.quintet_duals / largest))
-    loads, need = total.loads(), math.fsum(total.needs)
+    loads, need = total.loads(problem), math.fsum(total.needs)
     if (loads[w == 0] > 0).any():
         raise InputError("the certificate relies on a pair that has no weight in this input")
     dual_norm = lp_norm(loads / w, p / (p - 1), w) if p > 1 else (loads / w)[w > 0].max(initial=0)
