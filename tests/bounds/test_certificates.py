@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.helpers import noisy_distances, taxon_names
-from treefit import DistanceMatrix, fit_tree, write_matrix
+from treefit import DistanceMatrix, distance_matrix, fit_tree, lower_bound, verify, write_matrix
 from treefit.bounds import checker
 from treefit.bounds.certificate import Certificate
 
@@ -129,6 +129,19 @@ def test_sequences_are_checked_under_the_certificates_model(cli):
     new = json.loads(cli("verify", "c.json", sequences).stdout)
     assert (new["model"], new["gamma_shape"]) == ("k80", 0.7)
     assert "proves only" in refusal(cli, "c.json", sequences, "--model", "p")
+
+
+def test_python_takes_paths():
+    sequences = VERSION_1 / "sequences.fasta"
+    bound = lower_bound(sequences, model="p", effort="quick", certify=True)
+    bound.certificate.write("c.json")
+    assert verify("c.json", str(sequences)) == bound.value > 0
+
+
+def test_version_1_covers_a_sequence_that_is_now_left_out():
+    sequences = VERSION_1 / "poor.fasta"
+    assert distance_matrix(sequences, "snps").taxa == 6
+    assert verify(VERSION_1 / "poor.json", sequences, model="snps") > 0
 
 
 @pytest.mark.parametrize("norm", [1, 2])

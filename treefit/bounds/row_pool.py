@@ -35,7 +35,7 @@ class RowPool:
         four, five = np.split(self.duals > 0, [len(self._codes)])
         self._codes, self.duals = self._codes[four], self.duals[self.duals > 0]
         self._quintets, self._shares = self._quintets[five], self._shares[five]
-        self._wide = Inequalities(*(column[five] for column in self._wide))
+        self._wide = Inequalities._make(column[five] for column in self._wide)
 
     def add_quartets(self, triples: Ints, up: Singles, down: Singles) -> None:
         def broken(piece: Ints) -> Ints:

@@ -61,7 +61,8 @@ def row_duals(problem: Problem, rounds: int, programs: int, rng: np.random.Gener
     pinned = _pinned(problem, n)
     pressure[pinned] = -UNUSABLE
     growth = (LAST_STEP / FIRST_STEP) ** (1 / rounds)
-    with_quintets = range(*(round(rounds * share) for share in QUINTET_SPAN), QUINTET_EVERY)
+    begin, end = (round(rounds * share) for share in QUINTET_SPAN)
+    with_quintets = range(begin, end, QUINTET_EVERY)
     for turn in range(1, rounds + 1):
         up, down = (side + side.T for side in values.reshape(n, n, 2).T.astype(np.float32, "C"))
         up, down = up + unusable, down + 8 * unusable

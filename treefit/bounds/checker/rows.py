@@ -73,7 +73,7 @@ class _Sum:
         if problem.limits is not None:
             lower, upper = problem.limits.dense(problem.taxa)
             loads[UP, problem.distances >= upper] = loads[DOWN, problem.distances <= lower] = 0
-        return np.triu(loads.max(axis=0).clip(0), 1)
+        return np.asarray(np.triu(loads.max(axis=0).clip(0), 1))
 
 
 def rows_bound(problem: Problem, rows: Rows) -> float:

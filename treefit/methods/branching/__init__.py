@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from treefit.bounds.checker.care import Units
-from treefit.methods.branching.partial import Clades, insertions, whole_tree
+from treefit.methods.branching.partial import Clades, insertions, placed, whole_tree
 from treefit.methods.result import Result
 from treefit.model.gap import EXACT
 from treefit.model.problem import Problem
@@ -60,8 +60,8 @@ def branch_and_bound(problem: Problem, start: Tree) -> Result:
         return (problem.error(tree) / unit) ** problem.norm if problem.allows(tree) else np.inf
 
     def grow(partial: _Partial) -> list[_Partial]:
-        placed = partial.clades.any(axis=0)
-        taxon = int(np.where(placed, -np.inf, bounder.doubts(partial.state)).argmax())
+        doubts = bounder.doubts(partial.state)
+        taxon = int(np.where(placed(partial.clades), -np.inf, doubts).argmax())
         grown, hopeful = list(insertions(partial.clades, taxon)), []
         for clades in grown:
             bound, state = bounder.bound(clades, partial.state, cutoff)
@@ -78,7 +78,7 @@ def branch_and_bound(problem: Problem, start: Tree) -> Result:
             grown = [child for children in map_threads(grow, alive) for child in children]
             done = sum(partial.share for partial in batch)
             for partial in sorted(grown, key=lambda partial: -partial.bound):
-                if not partial.clades.any(axis=0).all():
+                if not placed(partial.clades).all():
                     stack.append(partial)
                     done -= partial.share
                 elif partial.bound < cutoff:

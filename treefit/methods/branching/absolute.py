@@ -10,7 +10,7 @@ from itertools import combinations, permutations
 import numpy as np
 
 from treefit.bounds.quartet_rows import Inequalities
-from treefit.methods.branching.partial import Clades, crossings
+from treefit.methods.branching.partial import Clades, crossings, placed
 from treefit.methods.branching.simplex import Basis, climb
 from treefit.model.arrays import Floats, Ints
 from treefit.model.problem import Problem
@@ -71,7 +71,7 @@ class RowBounder:
     def _active(self, clades: Clades) -> Ints:
         count, steps = self.sums.shape[2], crossings(clades, *self.ends).sum(axis=0)
         small = (steps[self.sums[:, 0]] + steps[self.sums[:, 1]]).argmin(axis=0)
-        small[~clades.any(axis=0)[self.quartets].all(axis=0)] = -1
+        small[~placed(clades)[self.quartets].all(axis=0)] = -1
         own = SERVING[small] * count + np.arange(count)[:, None]
         return np.concatenate([own.ravel(), np.arange(self.always, len(self.rows.need))])
 

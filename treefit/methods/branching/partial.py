@@ -15,6 +15,11 @@ from treefit.model.tree import Tree
 Clades = Bools
 
 
+def placed(clades: Clades) -> Bools:
+    """Which taxa the tree holds."""
+    return np.asarray(clades.any(axis=0))
+
+
 def insertions(clades: Clades, taxon: int) -> Iterator[Clades]:
     """The trees with the taxon added to each branch in turn."""
     leaf = np.arange(clades.shape[1]) == taxon

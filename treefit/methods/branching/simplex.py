@@ -38,7 +38,7 @@ class Basis(NamedTuple):
         return cls(-1 - np.arange(size), price.copy(), np.eye(size), np.zeros(size))
 
     def copy(self) -> "Basis":
-        return Basis(*map(np.copy, self))
+        return Basis._make(part.copy() for part in self)
 
 
 @kernel

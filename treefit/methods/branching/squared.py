@@ -17,7 +17,7 @@ from treefit.bounds.descent import Point, descend, dot
 from treefit.bounds.penalty_solver import Relaxation, cooling_steps
 from treefit.bounds.quartet_rows import Singles
 from treefit.bounds.reweighting import ROOM, Budget, product
-from treefit.methods.branching.partial import Clades, crossings
+from treefit.methods.branching.partial import Clades, crossings, placed
 from treefit.model.arrays import Floats, Ints
 from treefit.model.problem import Problem
 from treefit.polish.cholesky import factor
@@ -56,7 +56,7 @@ class PenaltyBounder:
         return free.reweighted(np.zeros(len(self.root)), cooling_steps(FIRST_ROUNDS))
 
     def bound(self, clades: Clades, state: State, cutoff: float) -> tuple[float, State]:
-        if clades.any(axis=0).sum() < 4:
+        if placed(clades).sum() < 4:
             return 0.0, state
         confined = _Confined(self.whole, self.root, clades, state.factors)
         bound, place = confined.bound(confined.nearest(state.place), cutoff, STIFFNESSES[:1])
@@ -81,8 +81,8 @@ class _Confined(Relaxation):
 
     def __init__(self, whole: Relaxation, root: Floats, clades: Clades, factors: Floats) -> None:
         vars(self).update(vars(whole), weights=whole.weights._replace(factors=factors))
-        placed, (first, second) = clades.any(axis=0), self.pairs
-        self.among = among = np.flatnonzero(placed[first] & placed[second])
+        held, (first, second) = placed(clades), self.pairs
+        self.among = among = np.flatnonzero(held[first] & held[second])
         branches = crossings(clades, first[among], second[among]) * root[among]
         self.basis, self.lengths = _orthonormal(np.ascontiguousarray(branches))
         self.origin = (root * self.distances)[among]
