@@ -113,7 +113,7 @@ def test_a_group_sets_its_species_tree_beside_the_concatenated_one():
     summary = {"method": "species", "support": "gene concordance factor"}
     group = Sample(
         "study",
-        members=["one", "two"],
+        members={"one": {"method": "nj", "model": "wag"}, "two": {"method": "nj"}},
         phylogeny=SIX,
         phylogeny_summary=summary,
         concatenated=parse_newick("((a:1,c:1)90:1,(b:1,d:1)90:1,(e:1,f:1)90:1);"),
@@ -122,7 +122,7 @@ def test_a_group_sets_its_species_tree_beside_the_concatenated_one():
     text = text_of(group)
     assert "The species tree is the tree to publish" in text and "gene concordance of 50%" in text
     assert "4 branches are in only one of the two" in text
-    for author in "Vachaspati P", "Minh BQ", "Le SQ", "Guindon S":
+    for author in "Vachaspati P", "Minh BQ", "Le SQ", "Guindon S", "Saitou N", "Whelan S":
         assert author in text
     assert "the same branches" in text_of(replace(group, concatenated=SIX))
 

@@ -109,7 +109,7 @@ def test_tiny_and_identical_inputs(taxa, distance):
 def test_groups_and_samples_with_no_tree():
     group = Sample(
         "study",
-        members=["one", "two"],
+        members={"one": {"method": "nj", "model": "wag"}, "two": {"method": "nj"}},
         phylogeny=random_tree(6, 0),
         phylogeny_summary={"method": "species"},
     )

@@ -50,12 +50,11 @@ class _Results:
         joined, joining = self._tree("concatenated", "concatenated.json")
         return Sample(
             self.name,
-            self.plan["members"],
+            {name: self._json(f"../{name}/phylogeny.json") for name in self.plan["members"]},
             phylogeny=tree,
             phylogeny_summary=summary,
             concatenated=joined,
             concatenated_summary=joining,
-            notes=summary["notes"],
             files=self._offered(),
         )
 
@@ -89,7 +88,7 @@ class _Results:
             color_by=settings.color_by,
             dates=settings.dates,
             settings={key: getattr(settings, key) for key in ("polish", "seed", "effort")},
-            notes=[*plan["notes"], *summary["notes"]],
+            notes=[note for note in plan["notes"] if note not in summary["notes"]],
             files=self._offered(),
         )
 

@@ -42,8 +42,8 @@ class Sample:
     """All but the name may be left out. The report shows what there is."""
 
     name: str
-    #: The samples that this one combines, if it is a group.
-    members: Sequence[str] = ()
+    #: If it is a group, the samples that it combines, each with the summary of its phylogeny.
+    members: Mapping[str, Summary] = field(default_factory=dict)
     #: The distances among the taxa that were used.
     source: DistanceSource | None = None
     aligned: Summary = field(default_factory=dict)

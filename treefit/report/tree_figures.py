@@ -49,9 +49,8 @@ def draw_tree(
     room = indent + text_width(names, size) + 8 + (_STRIP if coloring and not labels else 0)
     across = max(_NARROWEST, PAGE_WIDTH - _LEFT - room)
     legend = coloring and Legend(coloring, across + room)
-    figure, axes = frame(
-        across, row * tree.taxa, _LEFT, room, 10 + (legend.height if legend else 0), 34
-    )
+    above = (10 if root_date is None else 18) + (legend.height if legend else 0)
+    figure, axes = frame(across, row * tree.taxa, _LEFT, room, above, 34)
 
     x, y = positions(tree)
     width = x.max() or 1.0
@@ -141,9 +140,10 @@ def _strip(axes: Axes, coloring: Coloring, y: Floats, sides: Floats) -> None:
 
 
 def _time_axis(axes: Axes, root_date: float, width: float, level: float) -> None:
-    """Years along the bottom, each with a faint line up through the tree."""
+    """Years above and below the tree, each with a faint line through it."""
     ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(root_date, root_date + width)
     bottom, top = axes.get_ylim()
     for year in (tick for tick in ticks if 0 <= tick - root_date <= width):
         axes.plot([year - root_date] * 2, [top, bottom], color="#dddddd", linewidth=0.6, zorder=0)
-        axes.text(year - root_date, level, f"{year:.10g}", ha="center", va="bottom")
+        for side in level, top:
+            axes.text(year - root_date, side, f"{year:.10g}", ha="center", va="bottom")

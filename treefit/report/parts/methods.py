@@ -1,7 +1,7 @@
 """What was done, in paragraphs that a paper can take over, with the papers that they cite."""
 
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 from treefit import __version__
@@ -64,11 +64,25 @@ def _history(sample: Sample) -> Iterator[str]:
         return
     subject = f"The {tree_name(sample)}"
     if sample.members:
-        subject += f" of the trees of {len(sample.members):,} loci"
+        yield _loci(list(sample.members.values()))
     yield from _estimate(subject, sample.phylogeny, sample.phylogeny_summary)
     if sample.concatenated:
         yield "The loci were also concatenated, with gaps for missing taxa."
         yield from _estimate("Their tree", sample.concatenated, sample.concatenated_summary)
+
+
+def _loci(summaries: Sequence[Summary]) -> str:
+    """How the trees that a group combines were made."""
+    names = ("parsimony" if "parsimony_score" in one else one["method"] for one in summaries)
+    methods = " or ".join(words.method(name).cited for name in dict.fromkeys(names))
+    models = dict.fromkeys(words.model(one["model"]) for one in summaries if one.get("model"))
+    under = " or ".join(model.cited for model in models if model.citation)
+    text = f"A tree was estimated for each of {len(summaries):,} loci by {methods}"
+    if under:
+        text += f", under {under}"
+    if varied := sum(bool(one.get("gamma_shape")) for one in summaries):
+        text += f", with gamma-distributed rates (Yang 1994) for {varied:,} of them"
+    return f"{text}."
 
 
 def _dating(sample: Sample) -> Iterator[str]:
