@@ -9,8 +9,9 @@ import pytest
 from tests.workflow.runs import BATCH, CHECKOUT, Project, job_process, kill_all, wait_for
 from treefit.formats.matrices import read_matrix
 
-# A look at its size does not read the letters, so it takes a job to find the fault.
 SPOILT = ">a\nACGTACGT\n>b\nACGTACGA\n>c\nACGTAC%T\n"
+# It can be read, so it takes a job to find the fault.
+UNUSABLE = ">a\nACGTACGT\n>b\nNNNNNNNN\n>c\nNNNNNNNN\n"
 BEST = "fit", "--method", "best"
 
 
@@ -33,21 +34,21 @@ def test_an_unreadable_input_is_refused_at_once(project, cli, text, cause):
 
 
 def test_a_fault_that_a_job_finds_reaches_the_terminal(project):
-    (project.home / "bad.fasta").write_text(SPOILT)
+    (project.home / "bad.fasta").write_text(UNUSABLE)
     (message,) = project.call(
         "treefit", "-q", "run", "bad.fasta", "-o", "out", code=2
     ).stderr.splitlines()
-    assert "bad.fasta: " in message and "'%'" in message
+    assert "bad.fasta: " in message and "left out" in message
     assert visible_files(project.out) == ["bad/logs/check.log"]
 
 
 def test_bad_samples_do_not_stop_the_others(finished, resumed, tmp_path):
-    (tmp_path / "bad.fasta").write_text(SPOILT)
+    (tmp_path / "bad.fasta").write_text(UNUSABLE)
     before = resumed.jobs()
     done = resumed.run("a.fasta", tmp_path / "bad.fasta", "missing.fasta", code=2)
     page, failures = (resumed.out / "report.html").read_text(), resumed.manifest()["failures"]
     assert list(failures) == ["bad", "missing"]
-    for cause in "neither DNA", "No such file":
+    for cause in "left out", "No such file":
         assert cause in done.stderr and cause in page
     assert resumed.scores() == finished.scores()
     assert {job for job, _ in resumed.jobs().items() - before.items()} == {

@@ -13,14 +13,14 @@ from snakemake.utils import format as expanded
 
 from treefit.api.costs import Need
 from treefit.formats.output import write_text
-from treefit.pipeline.units import Sample
+from treefit.pipeline.folder import Record, read_record, write_record
+from treefit.pipeline.units import VIEWER_FOLDERS, Sample
 from treefit.pipeline.wiring import BATCH, NOT_PLANNED, Wildcards, Wiring
 
 #: Only some steps share their work, so a job of all steps takes a thread for this many seconds.
 SECONDS_A_THREAD = 120
 #: How every step's command ends. The job of all steps has threads and a log of its own.
 _ENDING = " --threads {threads}"
-_WHOLE_RUN = re.compile(rf"(\w+_)?(all|default|{BATCH}(_\d+)?)")
 
 
 @dataclass(frozen=True)
@@ -41,85 +41,111 @@ class _Job:
         return str(expanded(text, wildcards=SimpleNamespace(**self.wildcards), **names))
 
 
-@dataclass
+@dataclass(frozen=True)
 class Batch:
-    """The rule for samples that have the same jobs, such as those of its first sample."""
+    """The rule for samples that have the same jobs."""
 
     wiring: Wiring
-    jobs: list[_Job]
-    name: str = BATCH
-    #: What each of its samples takes in all.
+    name: str
+    samples: list[str]
+    #: What the jobs make within a sample's folder, and their rules.
+    files: list[str]
+    rules: list[str]
     needs: dict[str, Need] = field(default_factory=dict)
 
+    def entry(self) -> Record:
+        return {key: getattr(self, key) for key in ("name", "samples", "files", "rules")}
+
     @property
-    def samples(self) -> str:
-        return "|".join(map(re.escape, self.needs))
+    def constraint(self) -> str:
+        return "|".join(map(re.escape, self.samples))
 
     @property
     def outputs(self) -> list[str]:
-        own = self.wiring.path("", self.jobs[0].wildcards["sample"])
-        paths = (path for job in self.jobs for path in job.output)
-        pattern = self.wiring.path("")
-        return [(directory if p.is_directory else str)(pattern + p[len(own) :]) for p in paths]
+        flagged = ((directory if name in VIEWER_FOLDERS else str, name) for name in self.files)
+        return [flag(self.wiring.path(name)) for flag, name in flagged]
 
-    def need_of(self, sample: str) -> Need:
-        steps = ((self.wiring.steps[job.input.settings], job.wildcards) for job in self.jobs)
-        return reduce(Need.then, (step.needs(own | {"sample": sample}) for step, own in steps))
+    def settings(self, wildcards: Wildcards) -> str:
+        return self.wiring.batch_settings(wildcards) if self.wiring.batching else NOT_PLANNED
+
+    def need(self, wildcards: Wildcards) -> Need:
+        if (sample := wildcards["sample"]) not in self.needs:
+            self.needs[sample] = _need(self.wiring, _jobs(self.wiring, sample), sample)
+        return self.needs[sample]
 
     def take_precedence(self) -> None:
         """Prefer this rule, just defined, to those whose files it makes."""
         *_, own = self.wiring.workflow.rules
-        for name in {job.rule.name for job in self.jobs}:
+        for name in self.rules:
             # The names are final, and `ruleorder` would give them a module's prefix again.
             self.wiring.workflow._ruleorder.add(own.name, name)
 
     def commands(self, wildcards: Wildcards) -> str:
         """The file that lists them. A dry run is spared the work."""
         path = Path(self.wiring.batch_settings(wildcards)).with_name(f"{BATCH}.txt")
-        if not self.wiring.workflow.output_settings.dryrun:
+        workflow = self.wiring.workflow
+        if workflow.is_main_process and not workflow.output_settings.dryrun:
             jobs = _jobs(self.wiring, wildcards["sample"])
             write_text("".join(f"{job.command}\n" for job in jobs), path)
         return str(path)
 
     def threads(self, wildcards: Wildcards) -> int:
-        need, most = self.needs[wildcards["sample"]], self.wiring.most_threads(wildcards)
+        need, most = self.need(wildcards), self.wiring.most_threads(wildcards)
         return min(need.threads(most), 1 + int(need.seconds // SECONDS_A_THREAD))
 
     def megabytes(self, wildcards: Wildcards, attempt: int, threads: int) -> int:
-        return self.needs[wildcards["sample"]].megabytes(attempt, threads)
+        return self.need(wildcards).megabytes(attempt, threads)
 
     def minutes(self, wildcards: Wildcards, attempt: int) -> int:
-        return self.needs[wildcards["sample"]].minutes(attempt)
+        return self.need(wildcards).minutes(attempt)
 
 
 def batches(wiring: Wiring) -> list[Batch]:
-    """The rules to define. There are none if the user asks for single files or rules."""
-    plan, asked, settings = wiring.plan, wiring.workflow.dag_settings, wiring.plan.settings
-    if not wiring.workflow.is_main_process:
-        own = (job for job in asked.target_jobs or () if BATCH in job.rulename)
-        return [_on_node(wiring, job.rulename, job.wildcards_dict["sample"]) for job in own]
-    named = [*asked.targets, *asked.forcerun, *asked.until, *asked.omit_from] if asked else []
-    whole = all(_WHOLE_RUN.fullmatch(str(name)) for name in named)
-    if not whole or len(plan.rows) <= settings.batch_samples or settings.generated_inputs:
-        return []
-    alike: dict[object, Batch] = {}
-    # A folder of genomes is never batched, so that its sketches outlast a rerun.
-    for sample in (unit for unit in plan.units if isinstance(unit, Sample) and not unit.genomes):
-        if (outline := sample.outline) not in alike:
-            alike[outline] = Batch(wiring, _jobs(wiring, sample.name))
-        if (need := alike[outline].need_of(sample.name)).seconds <= 60 * settings.job_minutes:
-            alike[outline].needs[sample.name] = need
-            wiring.batched.add(sample.name)
-    found = [batch for batch in alike.values() if batch.needs]
-    for number, batch in enumerate(found[1:], 2):
-        batch.name = f"{BATCH}_{number}"
+    """The rules to define. A cluster's nodes read them from a file, and so plan no other sample."""
+    record, workflow = wiring.plan.private / "batches.json", wiring.workflow
+    if not workflow.is_main_process:
+        return [Batch(wiring, **entry) for entry in read_record(record)["batches"]]
+    found = _planned(wiring)
+    if not workflow.output_settings.dryrun:
+        write_record({"batches": [batch.entry() for batch in found]}, record)
     return found
 
 
-def _on_node(wiring: Wiring, rule: str, sample: str) -> Batch:
-    batch = Batch(wiring, _jobs(wiring, sample), rule[rule.index(BATCH) :])
-    batch.needs[sample] = batch.need_of(sample)
-    return batch
+def _planned(wiring: Wiring) -> list[Batch]:
+    plan, settings = wiring.plan, wiring.plan.settings
+    if len(plan.rows) <= settings.batch_samples or settings.generated_inputs:
+        return []
+    alike: dict[object, tuple[list[_Job], dict[str, Need]]] = {}
+    # A folder of genomes is never batched, so that its sketches outlast a rerun.
+    for sample in (unit for unit in plan.units if isinstance(unit, Sample) and not unit.genomes):
+        if (outline := sample.outline) not in alike:
+            alike[outline] = _jobs(wiring, sample.name), {}
+        jobs, needs = alike[outline]
+        if (need := _need(wiring, jobs, sample.name)).seconds <= 60 * settings.job_minutes:
+            needs[sample.name] = need
+            wiring.batched.add(sample.name)
+    found = [(jobs, needs) for jobs, needs in alike.values() if needs]
+    return [
+        Batch(
+            wiring,
+            f"{BATCH}_{number}" if number > 1 else BATCH,
+            list(needs),
+            [path.removeprefix(_folder(wiring, job)) for job in jobs for path in job.output],
+            sorted({job.rule.name for job in jobs}),
+            needs,
+        )
+        for number, (jobs, needs) in enumerate(found, 1)
+    ]
+
+
+def _folder(wiring: Wiring, job: _Job) -> str:
+    return wiring.path("", job.wildcards["sample"]) + "/"
+
+
+def _need(wiring: Wiring, jobs: list[_Job], sample: str) -> Need:
+    """What such jobs take in all, for this sample."""
+    steps = ((wiring.steps[job.input.settings], job.wildcards) for job in jobs)
+    return reduce(Need.then, (step.needs(own | {"sample": sample}) for step, own in steps))
 
 
 def _jobs(wiring: Wiring, sample: str) -> list[_Job]:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ OfUnit = Callable[..., Any]
 NOT_PLANNED = "not-planned-for-this-sample"
 #: The rule that does all of a sample's steps.
 BATCH = "all_steps"
+_WHOLE_RUN = re.compile(rf"(\w+_)?(all|default|{BATCH}(_\d+)?)")
 #: Snakemake takes braces for wildcards, and a cluster's shell may expand the rest.
 _UNSAFE = re.compile(r"[{}$`\\'\"\n]")
 #: Of the settings that plan a run, those that can change a result.
@@ -62,6 +64,14 @@ class Wiring:
                 if not workflow.output_settings.dryrun:
                     self.owned.save()
 
+    @cached_property
+    def batching(self) -> bool:
+        """Whether batches are used: not if the user asks for single files or rules."""
+        asked = self.workflow.dag_settings
+        rules = (job.rulename for job in asked.target_jobs or ())
+        named = [*asked.targets, *asked.forcerun, *asked.until, *asked.omit_from, *rules]
+        return all(_WHOLE_RUN.fullmatch(str(name)) for name in named)
+
     def path(self, name: str, sample: str = "{sample}") -> str:
         """One of a sample's files."""
         return f"{self._root}{sample}/{name}".removesuffix("/")
@@ -80,7 +90,7 @@ class Wiring:
         paths = []
         for unit in self.plan.units:
             *others, section = self.targets(unit)
-            if unit.name in self.batched:
+            if unit.name in self.batched and self.batching:
                 others = (
                     [p for p in others if not Path(p).exists()] if Path(section).exists() else []
                 )
@@ -116,6 +126,8 @@ class Wiring:
         path = self.plan.private / "settings" / unit / f"{job}.{name}.json"
         if not path.exists():
             write_json(content, path)
+            if listed := getattr(self.workflow, "iocache", None):  # Snakemake lists a folder once.
+                listed.exists_local[str(path)] = True
         return str(path)
 
     def tidy(self) -> None:

@@ -1,7 +1,7 @@
 # In a run of many samples, do all the steps of a small one in one process.
 #
 # Needs and makes: what the rules above would for that sample. Samples that make other files than
-# the first get `all_steps_2`, and so on. A run that asks for single files or rules has none of these.
+# the first get `all_steps_2`, and so on. A run that asks for single files or rules uses none of these.
 
 for batch in batches(PLAN):
 
@@ -9,7 +9,7 @@ for batch in batches(PLAN):
         name:
             batch.name
         input:
-            PLAN.batch_settings,
+            batch.settings,
         output:
             batch.outputs,
         log:
@@ -17,7 +17,7 @@ for batch in batches(PLAN):
         benchmark:
             PLAN.path("benchmarks/all_steps.tsv")
         wildcard_constraints:
-            sample=batch.samples,
+            sample=batch.constraint,
         conda:
             ENVIRONMENT
         threads: batch.threads
