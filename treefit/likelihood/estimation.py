@@ -6,6 +6,7 @@ from treefit.distance.elementary import exp, log
 from treefit.likelihood.kernels import LONGEST
 from treefit.likelihood.maximising import maximise
 from treefit.likelihood.pruning import Pruning
+from treefit.likelihood.substitution import Substitution
 from treefit.model.arrays import Floats
 from treefit.runtime.threads import map_threads
 
@@ -33,18 +34,21 @@ def optimise(tree: Pruning, tolerance: float) -> float:
     return value
 
 
-def optimise_model(tree: Pruning, tolerance: float) -> None:
-    """Optimise the parameters and a common factor of the lengths."""
+def optimise_model(tree: Pruning, tolerance: float, scale_only: bool = False) -> None:
+    """Optimise the parameters and a common factor of the lengths, or that factor alone."""
     model, size = tree.model, tree.size()
     least = _LEAST_TREE_LENGTH if tree.patterns.variable_only else min(size, tree.shortest)
-    ranges = [*model.ranges, (least / size, LONGEST * len(tree.links) / size)]
+    ranges = [*model.ranges * (not scale_only), (least / size, LONGEST * len(tree.links) / size)]
+
+    def changed(values: list[float]) -> tuple[Substitution, float]:
+        return model if scale_only else model.with_values(values[:-1]), values[-1]
 
     def logs_at(values: list[float]) -> Floats:
-        return _given_seen(tree, tree.pattern_logs(model.with_values(values[:-1]), values[-1]))
+        return _given_seen(tree, tree.pattern_logs(*changed(values)))
 
-    start, each = [*model.values, 1.0], map_threads if tree.is_wide else map
-    *values, stretch = maximise(logs_at, tree.patterns.weights, start, ranges, tolerance, each)
-    tree.set_model(model.with_values(values), stretch)
+    start, each = [*model.values * (not scale_only), 1.0], map_threads if tree.is_wide else map
+    best = maximise(logs_at, tree.patterns.weights, start, ranges, tolerance, each)
+    tree.set_model(*changed(best))
     allow_for_unseen(tree)
 
 

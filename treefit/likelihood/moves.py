@@ -6,8 +6,8 @@ from typing import NamedTuple
 from treefit.likelihood.pruning import Pruning, Side
 from treefit.model.arrays import Floats
 
-#: A move must gain this much log likelihood.
-LEAST_GAIN = 0.01
+#: A move must gain this much log likelihood. In a closer call the start is the better guide.
+LEAST_GAIN = 0.1
 #: A move that is this far behind before its branches are optimised is given up.
 _HOPELESS_INTERCHANGE, _HOPELESS_REGRAFT = 5.0, 8.0
 #: A subtree goes no further past a branch where it is this far behind.
@@ -47,7 +47,7 @@ def quartets(tree: Pruning, u: int, v: int, hopeless: float, passes: int) -> lis
         for _ in range(passes):
             before = found[k].log_likelihood
             found[k] = _optimised(tree, found[k], sides, partials)
-            if found[k].log_likelihood - before < 10 * LEAST_GAIN:
+            if found[k].log_likelihood - before < LEAST_GAIN:
                 break
     return found
 
@@ -67,7 +67,7 @@ def _optimised(tree: Pruning, start: Quartet, sides: list[Side], sent: list[Floa
 
 def interchange(tree: Pruning, u: int, v: int) -> list[int]:
     """Make the best nearest-neighbour interchange (NNI) at a branch. Returns the nodes moved."""
-    present, *others = quartets(tree, u, v, _HOPELESS_INTERCHANGE, 1)
+    present, *others = quartets(tree, u, v, _HOPELESS_INTERCHANGE, 2)
     best = max(others, key=lambda quartet: quartet.log_likelihood)
     if best.log_likelihood < present.log_likelihood + LEAST_GAIN:
         best = present

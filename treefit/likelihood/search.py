@@ -17,21 +17,29 @@ _ROUGH, _FINE = 1.0, 0.05
 
 def climb(tree: Pruning, most_places: int) -> None:
     """Move until no move gains. A subtree is tried at up to `most_places` branches."""
-    if tree.patterns.variable_only:
+    everywhere = set(range(len(tree.links)))
+    with Progress("likelihood search", 4) as progress:
+        optimise_model(tree, _ROUGH, scale_only=True)
+        tree.optimise_lengths(_ROUGH, 1)
+        _interchanges(tree, everywhere)
+        progress.advance(1)
         optimise_model(tree, _ROUGH)
-    tree.optimise_lengths(_ROUGH, 2)
-    unsettled = set(range(len(tree.links)))
-    with Progress("likelihood search", 2 * len(tree.links)) as progress:
-        for round_ in range(_MOST_ROUNDS):
-            unsettled |= _interchanges(tree, unsettled)
-            if round_ == 0:
-                progress.advance(len(tree.links))
-                optimise_model(tree, _ROUGH)
-            before, unsettled = len(unsettled), _regrafts(tree, unsettled, most_places)
-            progress.advance(max(0, before - len(unsettled)))
-            if not unsettled:
-                break
-    tree.optimise_lengths(_FINE, 2)
+        _settle(tree, everywhere, most_places)
+        progress.advance(2)
+        # Close calls may go the other way once the lengths and the model have caught up.
+        tree.optimise_lengths(_FINE, 2)
+        optimise_model(tree, _ROUGH)
+        _settle(tree, _interchanges(tree, everywhere), most_places)
+        tree.optimise_lengths(_FINE, 2)
+        progress.advance(1)
+
+
+def _settle(tree: Pruning, nodes: set[int], most_places: int) -> None:
+    """Regraft the subtrees at these nodes, and go on wherever something has moved."""
+    for _ in range(_MOST_ROUNDS):
+        if not (nodes := _regrafts(tree, nodes, most_places)):
+            break
+        nodes |= _interchanges(tree, nodes)
 
 
 def _interchanges(tree: Pruning, nodes: set[int]) -> set[int]:
