@@ -36,6 +36,10 @@ lint: $(VENV)/.installed-dev
 docs: $(VENV)/.installed-dev
 	$(BIN)/python docs/generate.py
 
+# Needs Graphviz.
+docs/rules.svg: $(VENV)/.installed-dev $(wildcard workflow/rules/*.smk)
+	$(BIN)/python docs/rule_graph.py | dot -Tsvg > $@
+
 # The manual as a web site, in site/.
 site: $(VENV)/.installed-dev
 	$(BIN)/mkdocs build --strict --quiet
