@@ -38,7 +38,7 @@ docs: $(VENV)/.installed-dev
 
 # Needs Graphviz.
 docs/rules.svg: $(VENV)/.installed-dev $(wildcard workflow/rules/*.smk)
-	$(BIN)/python docs/rule_graph.py | dot -Tsvg > $@
+	$(BIN)/python docs/rule_graph.py | tred | dot -Tsvg > $@
 
 # The manual as a web site, in site/.
 site: $(VENV)/.installed-dev
