@@ -10,6 +10,7 @@ from treefit.polish import refit, search
 from treefit.polish.crossover import crossover
 from treefit.polish.descent import Descent, Landscape
 from treefit.polish.topology import fingerprint, hang_from, interchanges, reindex
+from treefit.polish.transplants import transplant
 
 SHAPES = ["tree", "ultrametric"]
 
@@ -103,3 +104,15 @@ def test_moves_keep_the_orders_as_a_fresh_index_has_them(shape):
     fresh = moved.copy()
     reindex(fresh, int(np.argmin(fresh.parent)))
     assert all(map(np.array_equal, moved, fresh)) and (moved.parent != start.parent).any()
+
+
+def test_transplants_take_the_right_region_of_each_tree():
+    def tree(left, right):
+        halves = (f"(({a}:1,{b}:1):1,{c}:1):1" for a, b, c in (left, right))
+        return parse_newick("(a:1," + ",".join(halves) + ");").restricted(tuple("abcdefg"))
+
+    problem = make_problem(tree("bcd", "efg").path_lengths())
+    landscape = Landscape(problem)
+    host, donor = (landscape.topology(tree(*two)) for two in (("bcd", "egf"), ("bdc", "efg")))
+    error, found = transplant(host, donor, Descent(landscape, np.random.default_rng(0)).error)
+    assert max(error, problem.error(landscape.tree(found))) < 1e-5

@@ -19,7 +19,8 @@ SHARPEST = 0.01
 #: The share of a descent's sweeps in which taxa get random weights.
 SHAKEN = 0.6
 #: A subtree is tried in the clades that it misses by at most this many typical residuals.
-REACH = 0.3
+#: Small trees can afford the wide reach.
+REACH, WIDE_REACH, MOST_TAXA_WIDE = 0.3, 1.0, 150
 #: Lengths alone are refitted further: the smoothing ends at `SHARPEST` to this power.
 SETTLING = 1.5
 #: A broken limit's spring grows by this factor a sweep, to this many times all pairs' weight.
@@ -79,6 +80,7 @@ class Descent:
         error = self._reweight(tree, 1.0, self._even)
         limits = self.landscape.problem.limits
         stiffness = np.zeros(0 if limits is None else len(limits.first))
+        reach = WIDE_REACH if len(self._even) <= MOST_TAXA_WIDE else REACH
         for sweep in range(sweeps):
             if error == 0 or stop_requested():
                 break
@@ -90,10 +92,14 @@ class Descent:
                 self._press_limits(tree, stiffness)
             elif error < least and (sweep or not shake):
                 least, best = error, tree.copy()
-            self._sweep(tree, REACH * error)
+            self._sweep(tree, reach * error)
             self._spend(1)
         error = self._reweight(tree, 1.0, self._even)
         return self.landscape.scale * min(error, least), tree if error < least else best
+
+    def error(self, tree: Topology) -> float:
+        """The tree's error under the landscape's norm."""
+        return self.landscape.scale * self._reweight(tree, 1.0, self._even)
 
     def settle(self, start: Topology, sweeps: int) -> Topology:
         """Refit an unrooted tree's lengths alone. Inner branches of length 0 stay so."""

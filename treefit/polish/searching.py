@@ -17,6 +17,7 @@ from treefit.polish.descent import STEEPEST, Descent, Landscape
 from treefit.polish.limits import within_limits
 from treefit.polish.refitting import conformed, refit
 from treefit.polish.topology import Topology, fingerprint, interchanges
+from treefit.polish.transplants import transplant
 from treefit.runtime.progress import Progress
 from treefit.runtime.shares import share
 from treefit.runtime.stopping import stop_requested
@@ -26,7 +27,7 @@ from treefit.runtime.threads import map_threads
 MOST_TAXA_JUDGED = 30
 #: Up to this many, so few pairs make the error that smoothing it changes the order of trees.
 MOST_TAXA_UNSMOOTH = 10
-SWEEPS_AT_500_TAXA, FEWEST_SWEEPS = 1400, 8
+SWEEPS_AT_500_TAXA, FEWEST_SWEEPS = 1300, 8
 #: Sweeps in a descent. Large trees take long ones, unless crossover keeps the gains of short ones.
 SHORT_DESCENT, LONG_DESCENT, MOST_TAXA_SHORT = 20, 40, 150
 #: How hard a tree is shaken before a descent: see `Descent.run`.
@@ -47,7 +48,7 @@ class Budget:
     def of(cls, problem: Problem, settings: Settings) -> "Budget":
         taxa, work = problem.taxa, WORK[settings.effort]
         # Small trees need few sweeps, and large ones can afford few: each costs O(n^2).
-        needed = min(300 * taxa, max(3000, 50 * taxa))
+        needed = min(300 * taxa, 3000)
         sweeps = work * min(needed, SWEEPS_AT_500_TAXA * (500 / taxa) ** 1.3)
         if problem.norm == 2 and problem.shape == "tree":  # It has far fewer local optima.
             sweeps /= 3
@@ -174,10 +175,14 @@ class _Chain:
         before = self.best
         error, topology = descent.run(topology, self.sweeps, shake)
         self._consider(error, topology, start)
-        if _crosses(self.problem) and before is not None:
-            assert self.best is not None
+        if before is None or self.best is None:
+            return
+        if _crosses(self.problem):
             crossed = crossover(self.landscape, [before.topology, topology])
-            self._consider(*descent.run(crossed, 0), self.best.start)
+            self._consider(descent.error(crossed), crossed, self.best.start)
+        elif not (self.landscape.rooted or self.judges):
+            donor = topology if self.best is before else before.topology
+            self._consider(*transplant(self.best.topology, donor, descent.error), self.best.start)
 
     def _climb(self) -> None:
         """Judge the interchanges of the best tree whose own have not been, while work is left."""
