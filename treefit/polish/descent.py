@@ -19,7 +19,7 @@ SHARPEST = 0.01
 #: The share of a descent's sweeps in which taxa get random weights.
 SHAKEN = 0.6
 #: A subtree is tried in the clades that it misses by at most this many typical residuals.
-#: Small trees can afford the wide reach.
+#: Ultrametrics and small trees can afford the wide reach.
 REACH, WIDE_REACH, MOST_TAXA_WIDE = 0.3, 1.0, 150
 #: Lengths alone are refitted further: the smoothing ends at `SHARPEST` to this power.
 SETTLING = 1.5
@@ -34,6 +34,7 @@ class Landscape:
         self.problem = problem
         self.rooted = problem.shape == "ultrametric"
         self.power = min(problem.norm, STEEPEST)
+        self.reach = WIDE_REACH if self.rooted or problem.taxa <= MOST_TAXA_WIDE else REACH
         self.unit = problem.scale
         self.distances = _singles(problem.distances, self.unit)
         if problem.weights is None:
@@ -80,7 +81,6 @@ class Descent:
         error = self._reweight(tree, 1.0, self._even)
         limits = self.landscape.problem.limits
         stiffness = np.zeros(0 if limits is None else len(limits.first))
-        reach = WIDE_REACH if len(self._even) <= MOST_TAXA_WIDE else REACH
         for sweep in range(sweeps):
             if error == 0 or stop_requested():
                 break
@@ -92,7 +92,7 @@ class Descent:
                 self._press_limits(tree, stiffness)
             elif error < least and (sweep or not shake):
                 least, best = error, tree.copy()
-            self._sweep(tree, reach * error)
+            self._sweep(tree, self.landscape.reach * error)
             self._spend(1)
         error = self._reweight(tree, 1.0, self._even)
         return self.landscape.scale * min(error, least), tree if error < least else best
