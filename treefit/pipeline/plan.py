@@ -35,7 +35,7 @@ from treefit.stages.config import (
 log = logging.getLogger(__name__)
 
 DEFAULT_OUTPUT = "results"
-_DEFAULTS = {name: s.in_workflow for name, s in SETTINGS.items() if s.in_workflow is not None}
+_DEFAULTS: Config = {name: s.in_workflow for name, s in SETTINGS.items() if s.in_workflow is not None}
 
 
 class Plan:

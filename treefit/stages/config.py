@@ -85,7 +85,8 @@ def typed(setting: Setting, value: Any) -> Any:
 def as_settings(config: Mapping[str, Any]) -> Settings:
     """The settings among checked values."""
     values = {key: value for key, value in config.items() if key in SETTINGS}
-    return Settings(**values | {"norm": float(values.get("norm", SETTINGS["norm"].default))})
+    values["norm"] = float(values.get("norm", SETTINGS["norm"].default))
+    return Settings(**values)
 
 
 def as_config(values: Mapping[str, Any]) -> Config:

@@ -137,6 +137,6 @@ rule summary:
     conda:
         ENVIRONMENT
     params:
-        folder=PLAN.overall(""),
+        folder=lambda wildcards, output: Path(output.page).parent,
     shell:
         "treefit summarize {params.folder:q} --plan {input.plan:q} 2> {log:q}"
