@@ -163,7 +163,8 @@ class Alignment:
             known = f"its loci are {listing(list(self.loci))}" if self.loci else "it has none"
             raise InputError(f"has no locus {name!r}; {known}")
         part = replace(self, loci={}).of_sites(np.isin(np.arange(self.sites), self.loci[name]))
-        return part.of_taxa(np.isin(part.characters, list(STATES[self.alphabet].encode())).any(1))
+        called = np.isin(part.characters, list(STATES[self.alphabet].encode()))
+        return part.of_taxa(np.asarray(called.any(axis=1)))
 
 
 def concatenate(parts: Mapping[str, Alignment]) -> Alignment:
