@@ -16,8 +16,9 @@ from treefit.formats.sizes import Size
 from treefit.methods.registry import METHODS
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.settings import SETTINGS, Settings
+from treefit.pipeline import work
 from treefit.pipeline.plan import Plan
-from treefit.pipeline.samples import folder_names, sample_rows
+from treefit.pipeline.sheet import folder_names, sample_rows
 from treefit.runtime.errors import InputError
 from treefit.stages.config import checked, read_config
 
@@ -161,7 +162,7 @@ def test_a_generated_input_is_sized_once_it_exists(tmp_path):
     plan = Plan({"samples": [{"input": str(path)}], "generated_inputs": True}, tmp_path / "out")
     assert (sample := plan.unit("made")).taxa == 0
     path.write_text("".join(f">t{k}\nACGT\n" for k in range(9000)))
-    assert plan.sized(sample).fit_need("nj").megabytes() > 3 * sample.fit_need("nj").megabytes()
+    assert work.fit(plan.sized(sample), "nj").megabytes() > 3 * work.fit(sample, "nj").megabytes()
 
 
 def test_every_setting_is_a_flag_of_run(cli):

@@ -33,6 +33,8 @@ CONSENSUS = Cost(300, 500)
 
 #: The least-squares bound holds these bytes for each quartet of a small input, up to the second.
 QUARTET_BYTES, MOST_QUARTET_BYTES = 200, 6e8
+#: Kalign takes these seconds for a sequence and a pair of sites, and these bytes for a letter.
+ALIGNING_SECONDS, ALIGNING_BYTES = 2e-8, 300
 #: More seconds for one pair, under a model that needs its whole table of changes.
 TABLE_SECONDS = 3e-6
 #: The seconds of a likelihood search, for each byte of its partial likelihoods.
@@ -95,6 +97,13 @@ def distances(size: Size, settings: Settings, held: float = 0) -> Need:
     seconds = pair * size.taxa**2 / 2
     memory = BASE_MEMORY + held + KINDS[size.kind].site_bytes * size.sites * size.taxa
     return Need(seconds, memory, threaded=True)
+
+
+def align(size: Size) -> Need:
+    letters = size.taxa * size.sites
+    return Need(
+        ALIGNING_SECONDS * letters * size.sites, BASE_MEMORY + ALIGNING_BYTES * letters, True
+    )
 
 
 def check(size: Size, matrix: bool, settings: Settings) -> Need:

@@ -13,9 +13,12 @@ from snakemake.utils import format as expanded
 
 from treefit.api.costs import Need
 from treefit.formats.output import write_text
+from treefit.pipeline import work
 from treefit.pipeline.folder import Record, read_record, write_record
-from treefit.pipeline.units import VIEWER_FOLDERS, Sample
-from treefit.pipeline.wiring import BATCH, NOT_PLANNED, Wildcards, Wiring
+from treefit.pipeline.sample import Sample
+from treefit.pipeline.step import NOT_PLANNED, Wildcards
+from treefit.pipeline.units import VIEWER_FOLDERS
+from treefit.pipeline.wiring import BATCH, Wiring
 
 #: Only some steps share their work, so a job of all steps takes a thread for this many seconds.
 SECONDS_A_THREAD = 120
@@ -118,7 +121,7 @@ def _planned(wiring: Wiring) -> list[Batch]:
     alike: dict[object, tuple[list[_Job], dict[str, Need]]] = {}
     # A folder of genomes is never batched, so that its sketches outlast a rerun.
     for sample in (unit for unit in plan.units if isinstance(unit, Sample) and not unit.genomes):
-        if (outline := sample.outline) not in alike:
+        if (outline := _outline(sample)) not in alike:
             alike[outline] = _jobs(wiring, sample.name), {}
         jobs, needs = alike[outline]
         if (need := _need(wiring, jobs, sample.name)).seconds <= 60 * settings.job_minutes:
@@ -136,6 +139,13 @@ def _planned(wiring: Wiring) -> list[Batch]:
         )
         for number, (jobs, needs) in enumerate(found, 1)
     ]
+
+
+def _outline(sample: Sample) -> object:
+    """What two samples share if they have the same jobs."""
+    fits = (work.tries(sample, method) for method in (*sample.choice.methods, "best"))
+    parts = (one.parts for one in (work.distances(sample), work.replicates(sample), *fits))
+    return *sample.shown, *sample.estimate, *parts
 
 
 def _folder(wiring: Wiring, job: _Job) -> str:

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from treefit.pipeline.folder import OUTDATED, PRIVATE, Ownership, write_record
+from treefit.pipeline.group import Group
 from treefit.pipeline.plan import Plan
 from treefit.pipeline.summary import Failure, write_summary
-from treefit.pipeline.units import Group, Refused, Unit
+from treefit.pipeline.units import Refused, Unit
 from treefit.runtime.errors import InputError
 
 #: The failures of the last run, for the process that launched it.

@@ -18,9 +18,11 @@ from treefit.model.names import listing
 from treefit.model.settings import SETTINGS, Settings
 from treefit.pipeline.files import FileFacts, digest
 from treefit.pipeline.folder import OUTDATED, PRIVATE, RUN_FILES, SUBFOLDERS, Ownership, Record
+from treefit.pipeline.group import Group
 from treefit.pipeline.names import NAMING, check_names
-from treefit.pipeline.samples import folder_names, sample_rows
-from treefit.pipeline.units import Group, Refused, Sample, Unit
+from treefit.pipeline.sample import Sample
+from treefit.pipeline.sheet import folder_names, sample_rows
+from treefit.pipeline.units import Refused, Unit
 from treefit.runtime.errors import InputError
 from treefit.stages.config import (
     OUTPUT,
@@ -35,7 +37,9 @@ from treefit.stages.config import (
 log = logging.getLogger(__name__)
 
 DEFAULT_OUTPUT = "results"
-_DEFAULTS: Config = {name: s.in_workflow for name, s in SETTINGS.items() if s.in_workflow is not None}
+_DEFAULTS: Config = {
+    name: s.in_workflow for name, s in SETTINGS.items() if s.in_workflow is not None
+}
 
 
 class Plan:

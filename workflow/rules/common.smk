@@ -6,9 +6,13 @@
 # the settings file is one that nothing makes, so Snakemake passes the rule over.
 
 from treefit.api import costs
+from treefit.pipeline import work
 from treefit.pipeline.batching import batches
-from treefit.pipeline.units import ALIGNING, Group, Refused, Sample
-from treefit.pipeline.wiring import Wiring, flags, output_flags
+from treefit.pipeline.group import Group
+from treefit.pipeline.sample import ALIGNING, Sample
+from treefit.pipeline.step import flags, output_flags
+from treefit.pipeline.units import Refused
+from treefit.pipeline.wiring import Wiring
 
 PLAN = Wiring(config, workflow)
 ENVIRONMENT = "../../envs/treefit.yaml"

@@ -4,14 +4,14 @@
 # Makes: SAMPLE/qc.tsv, SAMPLE/distances.tsv, and work/distances.tfm, the binary matrix that later
 # rules map.
 
-CHECK = PLAN.step("check", ("reading",), when=lambda s: s.choice.matrix, need=Sample.check_need)
+CHECK = PLAN.step("check", ("reading",), when=lambda s: s.choice.matrix, need=work.check)
 
 
 rule check:
     """Judge each taxon's quality, choose the model, and save the matrix."""
     input:
         given=CHECK.given,
-        join=CHECK.files(lambda s: s.distance_work().files("work/band.{}.tfb")),
+        join=CHECK.files(lambda s: work.distances(s).files("work/band.{}.tfb")),
         settings=CHECK.settings,
     output:
         matrix=MATRIX,
@@ -35,9 +35,7 @@ rule check:
         " --threads {threads} 2> {log:q}"
 
 
-CHECK_ONLY = PLAN.step(
-    "check", ("reading",), when=lambda s: not s.choice.matrix, need=Sample.check_need
-)
+CHECK_ONLY = PLAN.step("check", ("reading",), when=lambda s: not s.choice.matrix, need=work.check)
 
 
 rule check_only:
@@ -63,7 +61,7 @@ rule check_only:
         " --threads {threads} > {log:q} 2>&1"
 
 
-BAND = PLAN.step("band.{part}", ("reading",), share_of=Sample.distance_work)
+BAND = PLAN.step("band.{part}", ("reading",), share_of=work.distances)
 
 
 rule band:

@@ -89,7 +89,7 @@ rule concatenate:
         "treefit concatenate {input.loci:q} -o {output:q}" " --threads {threads} 2> {log:q}"
 
 
-CONCATENATED = PLAN.step("concatenated", Group.estimating, of=Group, need=Group.estimate_need)
+CONCATENATED = PLAN.step("concatenated", Group.estimating, of=Group, need=work.concatenated)
 
 
 rule concatenated:

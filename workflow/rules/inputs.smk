@@ -3,7 +3,9 @@
 # Needs: sequences that are not aligned, or a folder of assemblies.
 # Makes: SAMPLE/alignment.fasta, or SAMPLE/work/genomes.sketch.
 
-ALIGN = PLAN.step("align", Sample.aligning, when=lambda s: s.unaligned, need=Sample.align_need)
+ALIGN = PLAN.step(
+    "align", Sample.aligning, when=lambda s: s.unaligned, need=lambda s: costs.align(s.size)
+)
 
 
 rule align:

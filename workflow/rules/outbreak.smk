@@ -4,7 +4,7 @@
 # Makes: SAMPLE/clusters.tsv with its changes, neighbours and line list, dated.nwk, mutations.tsv,
 # auspice.json, microreact/ and itol/.
 
-CLUSTER = PLAN.step("cluster", Sample.clustering, need=Sample.cluster_need)
+CLUSTER = PLAN.step("cluster", Sample.clustering, need=work.cluster)
 
 
 rule cluster:

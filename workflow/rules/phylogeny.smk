@@ -3,7 +3,7 @@
 # Needs: the tree of the `phylogeny` method, and the input for the bootstrap.
 # Makes: SAMPLE/phylogeny.nwk, phylogeny.nex with the values of its branches, and phylogeny.json.
 
-BOOTSTRAP = PLAN.step("bootstrap.{part}", Sample.estimating, share_of=Sample.bootstrap_work)
+BOOTSTRAP = PLAN.step("bootstrap.{part}", Sample.estimating, share_of=work.replicates)
 
 
 rule bootstrap:
@@ -32,7 +32,7 @@ rule bootstrap:
         " --threads {threads} 2> {log:q}"
 
 
-PHYLOGENY = PLAN.step("phylogeny", Sample.rooting, need=Sample.check_need)
+PHYLOGENY = PLAN.step("phylogeny", Sample.rooting, need=work.check)
 
 
 rule phylogeny:
@@ -41,7 +41,7 @@ rule phylogeny:
         given=PHYLOGENY.given,
         distances=PHYLOGENY.matrix,
         fitted=PHYLOGENY.files(lambda s: s.estimate),
-        join=PHYLOGENY.files(lambda s: s.bootstrap_work().files("work/bootstrap.{}.json")),
+        join=PHYLOGENY.files(lambda s: work.replicates(s).files("work/bootstrap.{}.json")),
         settings=PHYLOGENY.settings,
     output:
         tree=shown("phylogeny.nwk", "phylogeny", "Trees"),

@@ -4,7 +4,7 @@
 # Makes: SAMPLE/comparison.tsv, SAMPLE/report.html and SAMPLE/figures/, then scores.tsv, report.html
 # and manifest.json.
 
-SCORE = PLAN.step("score", Sample.scoring, need=Sample.score_need)
+SCORE = PLAN.step("score", Sample.scoring, need=work.score)
 
 
 rule score:
@@ -63,9 +63,7 @@ rule compare:
         " --threads {threads} 2> {log:q}"
 
 
-PAGE = PLAN.step(
-    "page", lambda unit: unit.page_plan(), of=Sample | Group, need=lambda u: u.page_need()
-)
+PAGE = PLAN.step("page", lambda unit: unit.page_plan(), of=Sample | Group, need=work.page)
 
 
 rule page:

@@ -5,14 +5,14 @@
 # not to suit the data, SAMPLE/best-fit.nwk and SAMPLE/certificate.json.
 
 FIT, FIT_UNPOLISHED, FIT_CONSTRAINED = (
-    PLAN.step("fit.{method}", Sample.fitting, when=trees, need=Sample.fit_need)
+    PLAN.step("fit.{method}", Sample.fitting, when=trees, need=work.fit)
     for trees in (
         lambda s, method: s.fits(method, own=True, polished=True),
         lambda s, method: s.fits(method, own=True, polished=False),
         lambda s, method: s.fits(method, own=False, polished=True),
     )
 )
-ROOT_SHARES = lambda s, method: s.fit_work(method).files(f"work/fit_part.{method}.{{}}.json")
+ROOT_SHARES = lambda s, method: work.tries(s, method).files(f"work/fit_part.{method}.{{}}.json")
 
 
 rule fit:
@@ -70,7 +70,7 @@ use rule fit as fit_constrained with:
         summary=PLAN.path("work/fit.{method}.json"),
 
 
-FIT_PART = PLAN.step("fit_part.{method}.{part}", Sample.fitting, share_of=Sample.fit_work)
+FIT_PART = PLAN.step("fit_part.{method}.{part}", Sample.fitting, share_of=work.tries)
 
 
 rule fit_part:
@@ -99,7 +99,7 @@ rule fit_part:
         " --threads {threads} 2> {log:q}"
 
 
-BEST = PLAN.step("best", Sample.fitting, need=Sample.fit_need)
+BEST = PLAN.step("best", Sample.fitting, need=work.fit)
 
 
 rule best:
@@ -108,7 +108,7 @@ rule best:
         given=BEST.given,
         distances=BEST.matrix,
         start=BEST.files(lambda s: s.starts),
-        join=BEST.files(lambda s: s.fit_work().files("work/best_part.{}.json")),
+        join=BEST.files(lambda s: work.tries(s).files("work/best_part.{}.json")),
         settings=BEST.settings,
     output:
         tree=shown("best-fit.nwk", "best-fit", "Trees"),
@@ -132,7 +132,7 @@ rule best:
         " --threads {threads} 2> {log:q}"
 
 
-BEST_PART = PLAN.step("best_part.{part}", Sample.fitting, share_of=Sample.fit_work)
+BEST_PART = PLAN.step("best_part.{part}", Sample.fitting, share_of=work.tries)
 
 
 rule best_part:

@@ -1,0 +1,56 @@
+"""What a group of samples gets."""
+
+from dataclasses import dataclass
+
+from treefit.formats.sizes import Size
+from treefit.pipeline.folder import REPORT, Record
+from treefit.pipeline.sample import Sample
+from treefit.pipeline.units import Unit
+from treefit.stages.config import Config
+
+
+@dataclass(frozen=True, eq=False)
+class Group(Unit):
+    members: list[Unit]
+
+    @property
+    def taxa(self) -> int:
+        return max(member.taxa for member in self.members)
+
+    @property
+    def results(self) -> list[str]:
+        joined = ["concatenated.fasta", "concatenated.nwk", "concatenated.json"]
+        return ["combined.nwk", "combined.nex", *joined * self.settings.concatenate, REPORT]
+
+    @property
+    def size(self) -> Size:
+        """Of the members' alignments joined end to end, if one of them has all the taxa."""
+        sites = sum(member.size.sites for member in self.members if isinstance(member, Sample))
+        return Size("alignment", self.taxa, sites)
+
+    @property
+    def membership(self) -> Config:
+        return {"group": ",".join(member.name for member in self.members)}
+
+    def estimating(self) -> Config:
+        """What the phylogeny of the joined alignments depends on."""
+        chosen = "model", "gamma_shape", "phylogeny", "support", "work", "writing", "memory_gb"
+        return self.values(*chosen) | self.rooting()
+
+    def rooting(self) -> Config:
+        """A group's tree is rooted as a phylogeny is, on all its members' outgroups."""
+        outgroup = dict.fromkeys(name for one in self.members for name in one.settings.outgroup)
+        asked = {key: getattr(self.settings, key) is not False for key in ("midpoint", "ladderize")}
+        return asked | {"outgroup": list(outgroup)}
+
+    def combining(self) -> Config:
+        chosen = {"consensus": "species"} | self.values("consensus", "rescale", "work", "writing")
+        return chosen | self.rooting() | self.membership
+
+    @property
+    def shown(self) -> list[str]:
+        return [*super().shown, "work/combined.json"]
+
+    def page_plan(self) -> Record:
+        members = [member.name for member in self.members]
+        return {"settings": self.values("figures"), "results": self.results, "members": members}

@@ -1,0 +1,100 @@
+"""What each step of a sample takes, and how many jobs share a step that is too slow for one."""
+
+import math
+from dataclasses import dataclass
+
+from treefit.api import costs
+from treefit.api.costs import Need
+from treefit.methods.registry import METHODS
+from treefit.model.settings import WORK
+from treefit.pipeline.group import Group
+from treefit.pipeline.sample import Sample
+
+#: The most independent chains in a search at the normal effort.
+RESTARTS = 2
+#: For each pair of a band: it is held, and then written.
+_BAND_BYTES = 16
+#: Clustering takes about as long as computing every distance this many times.
+_CLUSTERING_PASSES = 3
+
+
+@dataclass(frozen=True)
+class Work:
+    """A step's need, and the jobs that it is shared among: 0 if it stays whole."""
+
+    need: Need
+    parts: int
+
+    @property
+    def rest(self) -> Need:
+        """What is left for the job that joins the shares."""
+        return self.need.times(not self.parts)
+
+    def files(self, pattern: str) -> list[str]:
+        return [pattern.format(part) for part in range(1, self.parts + 1)]
+
+
+def distances(sample: Sample) -> Work:
+    size, settings = sample.size, sample.settings
+    divisible = sample.choice.matrix and size.kind == "alignment"
+    parts = _parts(sample, costs.distances(size, settings), size.taxa * divisible)
+    return Work(costs.distances(size, settings, _BAND_BYTES * size.taxa**2 / (parts or 1)), parts)
+
+
+def tries(sample: Sample, method: str = "best") -> Work:
+    """A method's roots, or the search's chains."""
+    settings, pieces = sample.settings, 0
+    if method == "best" and not sample.choice.search:
+        return Work(page(sample), 0)
+    if method == "best":
+        pieces = int(RESTARTS * WORK[settings.effort])
+    elif "roots" in METHODS[method].reads and sample.fitting(method)["shape"] == "tree":
+        pieces = settings.roots or sample.taxa
+    need = costs.method(METHODS[method], sample.size, sample.choice.matrix, settings)
+    return Work(need, _parts(sample, need, pieces))
+
+
+def replicates(sample: Sample) -> Work:
+    """They are a job of their own even if whole, so that a new root does not repeat them."""
+    plan = sample.choice.phylogeny
+    need = costs.replicate(plan.method, sample.size, sample.settings).times(plan.replicates)
+    return Work(need, _parts(sample, need, plan.replicates) or min(plan.replicates, 1))
+
+
+def check(sample: Sample) -> Need:
+    need = costs.check(sample.size, sample.choice.matrix, sample.settings)
+    return need.times(1 / (distances(sample).parts or 1))
+
+
+def fit(sample: Sample, method: str = "best") -> Need:
+    polish = costs.POLISH[sample.choice.methods.get(method, "none")]
+    return tries(sample, method).rest.then(costs.need(polish, sample.taxa))
+
+
+def cluster(sample: Sample) -> Need:
+    return (
+        costs.distances(sample.size, sample.settings).times(_CLUSTERING_PASSES).then(page(sample))
+    )
+
+
+def score(sample: Sample) -> Need:
+    """The errors of each tree, and the likelihoods where that method runs."""
+    each = costs.need(costs.CHECK, sample.taxa, True) if sample.choice.matrix else check(sample)
+    need = each.times(len(sample.trees)).then(check(sample).times(0))
+    sites = sample.choice.phylogeny.method == "likelihood"
+    return need.then(tries(sample, "likelihood").need) if sites else need
+
+
+def page(unit: Sample | Group) -> Need:
+    return costs.page(unit.size, isinstance(unit, Group) or unit.choice.matrix, unit.settings)
+
+
+def concatenated(group: Group) -> Need:
+    each = costs.replicate("likelihood", group.size, group.settings)
+    return each.times(1 + (group.settings.bootstrap or 0))
+
+
+def _parts(sample: Sample, need: Need, pieces: int) -> int:
+    parts = math.ceil(need.seconds / (60 * sample.settings.job_minutes))
+    parts = min(parts, pieces, sample.settings.most_parts)
+    return parts if parts > 1 else 0
