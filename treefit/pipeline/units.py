@@ -47,7 +47,7 @@ class Unit:
 
     def page_plan(self) -> Record:
         """What `treefit report` is to show."""
-        shown = self.values("report", "problem", "work", "polish")
+        shown = self.values("report", "problem", "work", "polish", "dates")
         return {"settings": shown, "results": [n for n in self.results if n not in VIEWER_FOLDERS]}
 
 
