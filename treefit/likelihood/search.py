@@ -31,7 +31,6 @@ def climb(tree: Pruning, most_places: int) -> None:
         optimise_model(tree, _ROUGH)
         _settle(tree, _interchanges(tree, everywhere), most_places)
         tree.optimise_lengths(_FINE, 2)
-        progress.advance(1)
 
 
 def _settle(tree: Pruning, nodes: set[int], most_places: int) -> None:
