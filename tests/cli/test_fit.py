@@ -1,6 +1,9 @@
 import json
 import os
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -107,3 +110,33 @@ def test_a_linkage_numbers_the_points_by_row(cli, method):
     np.savetxt("p.csv", points, delimiter=",")
     assert cli("fit", "p.csv", "--points", "--method", method, "--linkage", "z.npy").exit_code == 0
     assert (cophenet(np.load("z.npy")) >= pdist(points) * (1 - 1e-12)).all()
+
+
+def test_a_full_standard_output_is_one_message():
+    if not (device := Path("/dev/full")).exists():
+        pytest.skip("there is no /dev/full")
+    command = [sys.executable, "-m", "treefit", "distances", "d.tsv"]
+    with device.open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2
+    assert done.stderr == "treefit: standard output: cannot write: No space left on device\n"
+
+
+def test_a_config_gives_settings_that_flags_override(cli, tmp_path):
+    (tmp_path / "c.yaml").write_text("input: d.tsv\nnorm: 2\nshape: ultrametric\nfigures: no\n")
+    assert cli("fit", "--config", "c.yaml", "--norm", "inf", "--summary", "s.json").exit_code == 0
+    summary = json.loads((tmp_path / "s.json").read_text())
+    assert (summary["shape"], summary["norm"]) == ("ultrametric", "inf")
+
+
+def test_a_batch_runs_commands_in_turn_until_one_fails(cli, tmp_path):
+    lines = (
+        "fit d.tsv --method nj -o 'a b.nwk'",
+        "# a note",
+        "treefit score absent d.tsv",
+        "fit d.tsv -o c",
+    )
+    (tmp_path / "list").write_text("\n".join(lines))
+    done = cli("batch", "list")
+    assert done.exit_code == 2 and "absent: cannot read" in done.stderr
+    assert (tmp_path / "a b.nwk").exists() and not (tmp_path / "c").exists()

@@ -2,6 +2,7 @@ import logging
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,12 +28,13 @@ def test_a_deadline_reaches_threads_and_ends_with_its_block():
     assert outer.cause is None
 
 
-def test_progress_in_a_log_is_plain_lines(caplog, monkeypatch):
-    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
+def test_progress_in_a_log_is_plain_lines_and_ignores_a_slow_first_step(caplog, monkeypatch):
+    clock = iter([0, 600, 610])
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=lambda: next(clock)))
     with caplog.at_level(logging.INFO, "treefit"), progress.Progress("search", 4) as bar:
+        bar.advance(1, "error 4")
         bar.advance(1, "error 3")
-    assert caplog.messages[0].startswith("search: 25%")
-    assert caplog.messages[0].endswith("left, error 3")
+    assert caplog.messages == ["search: 25%, error 4", "search: 50%, about 20 s left, error 3"]
 
 
 def test_work_beyond_memory_is_refused_with_the_way_out():
