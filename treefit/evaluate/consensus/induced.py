@@ -2,8 +2,7 @@
 
 A tree is scored by cutting it down to each locus's taxa, and summing the balanced lengths of those
 trees under each locus's own counts of branches. This is the criterion of Morel, Williams and
-Stamatakis 2023, "Asteroid: a new algorithm to infer species trees from gene trees under high
-proportions of missing data". A tree that agrees with every locus has the lowest score.
+Stamatakis's Asteroid. A tree that agrees with every locus has the lowest score.
 """
 
 import math
