@@ -8,6 +8,8 @@ from treefit.model.arrays import Floats
 
 #: A move must gain this much log likelihood. In a closer call the start is the better guide.
 LEAST_GAIN = 0.1
+#: But where a branch has no length, any evidence for another is better than none.
+_LEAST_GAIN_FROM_NONE = 0.005
 #: A move that is this far behind before its branches are optimised is given up.
 _HOPELESS_INTERCHANGE, _HOPELESS_REGRAFT = 5.0, 8.0
 #: A subtree goes no further past a branch where it is this far behind.
@@ -69,7 +71,8 @@ def interchange(tree: Pruning, u: int, v: int) -> list[int]:
     """Make the best nearest-neighbour interchange (NNI) at a branch. Returns the nodes moved."""
     present, *others = quartets(tree, u, v, _HOPELESS_INTERCHANGE, 2)
     best = max(others, key=lambda quartet: quartet.log_likelihood)
-    if best.log_likelihood < present.log_likelihood + LEAST_GAIN:
+    least = _LEAST_GAIN_FROM_NONE if present.lengths[-1] == tree.shortest else LEAST_GAIN
+    if best.log_likelihood < present.log_likelihood + least:
         best = present
     ends = (u, u, v, v)
     made = zip((*best.nodes, u), (*ends, v), best.lengths, strict=True)
