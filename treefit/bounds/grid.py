@@ -21,13 +21,14 @@ from treefit.runtime.stopping import stop_requested
 #: A block's best ultrametric fits it better than the whole's does, by less the larger it is.
 BLOCK_TAXA, MOST_TAXA = 500, 3000
 #: Levels at normal effort: this many variables over all blocks, within these limits.
-VARIABLES, FEWEST_LEVELS, MOST_LEVELS = 8e6, 48, 300
+VARIABLES, FEWEST_LEVELS, MOST_LEVELS = 8e6, 72, 300
 #: Variables in one block, each of which takes about 60 bytes.
 MOST_VARIABLES = 12e6
 #: Rounds at normal effort: this budget over the pairs, within these limits.
-PAIR_ROUNDS, FEWEST_ROUNDS, MOST_ROUNDS = 2e5, 12, 24
-#: Cuts tighten the LP, but pay only once the triangles have settled.
-ROUNDS_BEFORE_CUTS = 14
+PAIR_ROUNDS, FEWEST_ROUNDS, MOST_ROUNDS = 2e5, 16, 24
+#: Cuts tighten the LP, but pay only once the triangles have settled, and only up to so many
+#: variables.
+ROUNDS_BEFORE_CUTS, MOST_VARIABLES_CUT = 12, 3e6
 #: A triangle that is violated by less gets no row.
 TOLERANCE = 1e-3
 #: Distances among which the levels are chosen, for each level.
@@ -52,7 +53,7 @@ def level_duals(problem: Problem, work: float, taxa_in_all: int) -> Levels:
     for turn in range(1, round(rounds) + 1):
         if stop_requested() or ascent.idle:
             break
-        ascent.advance(turn, cuts=turn > ROUNDS_BEFORE_CUTS)
+        ascent.advance(turn, cuts=turn > ROUNDS_BEFORE_CUTS and cost.size <= MOST_VARIABLES_CUT)
     duals = ascent.duals()
     del ascent, cost
     # A triangle's second pair joins its first taxon to its centre.

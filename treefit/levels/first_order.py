@@ -7,7 +7,7 @@ Hildreth's method inside the proximal point method. Triangles are found and forg
 and the chain rows are all kept, since they can be swept in vectors.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,8 @@ from treefit.runtime.stopping import stop_requested
 
 _SWEEPS_PER_ROUND = 16
 _ROUNDS_PER_CHECK = 4
+#: After a feasible x that was not good enough, the rounds grow by this factor before the next.
+_PATIENCE = 1.25
 #: One sweep solves a step only roughly, so full steps circle the optimum. Half steps land.
 _PACE = np.float32(0.5)
 #: At first only gross violations earn a row. Most slight ones go away by themselves, and taking
@@ -53,7 +55,7 @@ def solve_first_order(program: LevelProgram, rounds: int, gap: float = 1e-4) -> 
     It ends after `rounds` in any case, and x is feasible all the same. Ten to fifty rounds
     usually reach the optimum.
     """
-    ascent = Ascent(program, gap / 10)
+    ascent, next_repair = Ascent(program, gap / 10), 0.0
     for turn in range(1, rounds + 1):
         ascent.advance(turn)
         last = turn == rounds or ascent.idle or stop_requested()
@@ -61,8 +63,9 @@ def solve_first_order(program: LevelProgram, rounds: int, gap: float = 1e-4) -> 
             continue
         bound = ascent.bound()
         # Making x feasible takes longer than a round, and seldom makes it cheaper.
-        if last or abs(program.value(ascent.x) - bound) <= gap * abs(bound):
-            x = repair(program, ascent.x)
+        near = abs(program.value(ascent.x) - bound) <= gap / 2 * abs(bound)
+        if last or (near and turn >= next_repair):
+            x, next_repair = repair(program, ascent.x), _PATIENCE * turn
             if program.value(x) > (1 + gap) * bound:
                 # Many optima are integral, and the rounding gets to them before x does.
                 rounded = round_levels(program, x).apart()
@@ -78,17 +81,18 @@ class Ascent:
     def __init__(self, program: LevelProgram, tolerance: float) -> None:
         self.program, shape = program, program.cost.shape
         self._tolerance, self._last_tolerance = _FIRST_TOLERANCE, tolerance
-        real = np.float32 if tolerance >= _SINGLE_TOLERANCE else np.float64
+        real: type[np.floating[Any]] = np.float32 if tolerance >= _SINGLE_TOLERANCE else np.float64
         # Each of these has one place more, for the constant 0 of the cuts.
         self._unclipped, self._centre, self._step = np.zeros((3, program.cost.size + 1), real)
         self.x, unclipped, step = (
             array[:-1].reshape(shape) for array in (self._centre, self._unclipped, self._step)
         )
         self.x[:] = program.apart(program.wishes())
-        self.rows, self._row_duals = NO_ROWS, np.zeros(0, real)
+        self.rows = NO_ROWS
+        self._row_duals: Reals = np.zeros(0, real)
         self._renew(tolerance, 0)
         self._cuts, self._cut_duals = NO_CUTS, np.zeros(0)
-        self._chain_duals = np.zeros(program.cost[1:].shape, real)
+        self._chain_duals: Reals = np.zeros(program.cost[1:].shape, real)
         # Costs and duals count in this unit, so that any scale fits single precision.
         self._unit = _PRICES * typical_price(program, self.rows)
         step[:] = program.free
@@ -108,15 +112,15 @@ class Ascent:
         The search takes O(M n^3) time at worst. With `cuts`, the program solved is no longer
         the paper's LP but a tighter relaxation.
         """
-        state = self._unclipped, self._centre, self._step
+        state: tuple[Reals, Reals, Reals] = self._unclipped, self._centre, self._step
         inequalities = cut_inequalities(self.program, self._cuts)
         _set_steps(*state, self.program.cost, self._unit, self._chain_duals)
-        reach, starts = _prepare(self._step, self.rows, *self.x.shape)
-        rows = self.rows, starts, reach, self._row_duals, self._chain_duals
+        reach, starts = _prepare(self._step, self.rows, len(self.x), self.x.shape[1])
+        duals = self._row_duals, self._chain_duals
         for sweep in range(_SWEEPS_PER_ROUND):
             if len(self._cuts):
                 _sweep_cuts(self._unclipped, self._step, *inequalities, self._cut_duals)
-            _sweep(*state, *rows, sweep % 2 == 0)
+            _sweep(*state, self.rows, starts, reach, *duals, sweep % 2 == 0)
         self._tolerance = max(self._tolerance * _TIGHTENING, self._last_tolerance)
         self._renew(self._tolerance, turn)
         if cuts:
@@ -225,7 +229,7 @@ def _sweep(
 
 @kernel
 def _sweep_cuts(
-    u: Reals, step: Reals, cuts: Ints, signs: Floats, upper: Floats, duals: Floats
+    u: Reals, step: Reals, cuts: Ints | Rows, signs: Floats, upper: Floats, duals: Floats
 ) -> None:
     for r in range(len(cuts)):
         excess, steps = -upper[r], 0.0

@@ -132,7 +132,7 @@ def _renew(
         far = np.int32((1 - tolerance) * grains) << bits
         for i in range(n):
             for word in range(near.shape[1]):
-                run, flags = d[i, 64 * word : 64 * word + 64], 0
+                run, flags = d[i, 64 * word : 64 * word + 64], np.int64(0)
                 for k in range(len(run)):
                     flags |= np.int64(run[k] < far) << k
                 near[i, word] = flags
@@ -155,7 +155,7 @@ def _renew(
                 salt, least = np.int32((a + turn) * _SCATTER >> 16 & mask), np.int32(2**31 - 1)
                 for k in range(n):
                     least = min(least, np.int32(d[i, k] + d[j, k] | k ^ salt))
-                k = least & mask ^ salt
+                k = int(least & mask ^ salt)
                 if k in (i, j) or direct - level[pair[i, k]] - level[pair[j, k]] <= tolerance:
                     continue
                 b, c = t * pairs + pair[i, k], t * pairs + pair[j, k]

@@ -199,7 +199,8 @@ def spread_roots(problem: Problem, count: int) -> list[int]:
 
 def _default_roots(problem: Problem, settings: Settings) -> int:
     work = WORK[settings.effort]
-    return round(np.clip(_PAIRS * work**2 / problem.taxa**2, 1, _MOST_ROOTS * work ** (2 / 3)))
+    most: float = _MOST_ROOTS * work ** (2 / 3)
+    return max(1, round(min(_PAIRS * work**2 / problem.taxa**2, most)))
 
 
 @kernel

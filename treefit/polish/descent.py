@@ -99,7 +99,7 @@ class Descent:
 
     def error(self, tree: Topology) -> float:
         """The tree's error under the landscape's norm."""
-        return self.landscape.scale * self._reweight(tree, 1.0, self._even)
+        return float(self.landscape.scale * self._reweight(tree, 1.0, self._even))
 
     def settle(self, start: Topology, sweeps: int) -> Topology:
         """Refit an unrooted tree's lengths alone. Inner branches of length 0 stay so."""

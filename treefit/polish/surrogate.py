@@ -96,7 +96,7 @@ def touch(tree: Topology, sums: Sums, v: int) -> None:
 
 
 @kernel
-def refresh(tree: Topology, rooted: bool, sums: Sums, top: int) -> None:
+def refresh(tree: Topology, rooted: bool | np.bool_, sums: Sums, top: int) -> None:
     """Bring a node's rows up to date, in O(n) for each stale node below it."""
     weight, moment, stale = sums
     v = top

@@ -178,7 +178,9 @@ def set_depths(tree: Topology, top: int, depth: Floats) -> None:
 
 
 @kernel
-def paths_from(tree: Topology, source: int, rooted: bool, depth: Floats, paths: Floats) -> None:
+def paths_from(
+    tree: Topology, source: int, rooted: bool | np.bool_, depth: Floats, paths: Floats
+) -> None:
     """Fill in the distance from `source` to each leaf outside it. An ultrametric's depths are 0."""
     parent, leaves, start, stop = tree.parent, tree.leaves, tree.start, tree.stop
     below, v = source, parent[source]

@@ -140,6 +140,6 @@ def _rounds_and_gap(problem: Problem, settings: Settings) -> tuple[int, float]:
     rounds = BUDGETS[settings.effort].rounds
     if problem.taxa > ALL_LEVELS_TAXA:
         # A coarse grid loses far more than these gaps do.
-        return rounds, 1e-3 if problem.taxa <= LARGE_TAXA else 5e-3
+        return rounds, 1e-3 if problem.taxa <= LARGE_TAXA else 1e-2
     # An ultrametric's optimum is a lower bound that users quote, and it is a single LP.
     return (2 * rounds, 1e-4) if problem.shape == "tree" else (10 * rounds, 1e-6)
