@@ -1,6 +1,6 @@
 """The scale of a tree's lengths when rates vary smoothly over sites.
 
-Four categories of rates find the topology well, but can make a divergent tree a tenth to a half too
+Four categories of rates find the topology well, but can make a divergent tree of many taxa far too
 long. FastTree rescales for the same reason (Price, Dehal and Arkin 2010, "FastTree 2: approximately
 maximum-likelihood trees for large alignments").
 """
@@ -20,7 +20,7 @@ from treefit.model.arrays import Floats
 
 #: Rates fall by this factor from the fastest, until a site has so few changes on the whole tree.
 _FASTEST, _STEP, _FEWEST_CHANGES = 64.0, 0.7, 0.02
-_FACTORS = 0.25, 2.0
+_FACTORS = 0.1, 2.0
 #: The gain in log likelihood that shows rates to vary smoothly.
 _CLEAR_GAIN, _TOLERANCE = 2.0, 0.02
 
