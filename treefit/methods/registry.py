@@ -93,7 +93,7 @@ METHODS = {
         Method("robust", "robust estimate of history", TREE, 20_000,
                Cost(0.6, 24, 1.6), _SEARCH),
         Method("lp", "Ailon-Charikar LP with region growing", BOTH, 1_000,
-               Cost(250, 4_500, 1.8, 2), ("effort", "roots", "levels", "solver", "objective"),
+               Cost(550, 4_000, 2, 2), ("effort", "roots", "levels", "solver", "objective"),
                constrained=True, start_taxa=50),
         Method("pivot", "Ailon-Charikar pivot", BOTH, 20_000,
                Cost(2, 26, 1.5), (*_SEARCH, "roots", "levels"), start_taxa=1_000),
