@@ -51,7 +51,8 @@ def measure(isolates, odds):
         before = children_cpu()
         seconds, peak = run_measured([*command, "-t", THRESHOLDS, "--summary", folder / "s.json"])
         clusters = json.loads((folder / "s.json").read_text())["clusters"]
-    return max(cluster["size"] for cluster in clusters), seconds, children_cpu() - before, peak / 1e9
+    largest = max(cluster["size"] for cluster in clusters)
+    return largest, seconds, children_cpu() - before, peak / 1e9
 
 
 if __name__ == "__main__":

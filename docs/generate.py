@@ -35,7 +35,7 @@ def _settings() -> list[str]:
         "# Settings\n",
         "Each setting is a flag, such as `--gamma-shape 0.5`, a key of the config, such as\n"
         "`gamma_shape: 0.5`, a column of the sample sheet and a keyword in Python.\n"
-        "`treefit run` takes them all, and [each other command](commands.md) those that bear on it.\n"
+        "`treefit run` takes them all, and [each other command](commands.md) its own.\n"
         "[Running the workflow](workflow.md#settings) shows a config and a sheet.",
     ]
     for topic, title in TOPICS.items():

@@ -172,7 +172,7 @@ def test_a_time_limit_leaves_a_marked_tree_and_a_gap():
     ],
 )
 def test_published_alignments(corpus, file, nj, refitted):
-    matrix = treefit.distance_matrix(treefit.read_alignment(corpus / "real" / file))
+    matrix = treefit.distance_matrix(treefit.read_alignment(corpus / "real" / file), "jc69")
     assert fit_tree(matrix, "nj").error == pytest.approx(nj, abs=5e-5)
     assert fit_tree(matrix, "lp", polish="lengths").error <= refitted
     fit = fit_tree(matrix)

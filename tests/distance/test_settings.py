@@ -128,7 +128,7 @@ def test_bad_settings_are_refused(settings, cause):
 
 
 def test_a_matrix_too_large_for_memory_is_refused_with_a_way_out():
-    taxa = 10**6
+    taxa = 200_000
     alignment = Alignment(tuple(map(str, range(taxa))), np.full((taxa, 1), 65, np.uint8), "dna")
-    with pytest.raises(InputError, match=r"1,000,000 taxa needs about 8,000 GB.*fkw"):
+    with pytest.raises(InputError, match=r"200,000 taxa needs about 320 GB.*fkw"):
         distance_matrix(alignment)

@@ -57,17 +57,17 @@ def test_undefined_pairs_are_left_out_of_the_error(fit, saved, tmp_path):
     assert json.loads((tmp_path / "s.json").read_text())["error"] < 1e-9
 
 
-@pytest.mark.parametrize(
-    ("text", "stray"),
-    [
-        (fasta(a="ACGTACGT", b="ACGTACGA", c="ACGTACCA", blank="NNNN----"), "'blank'"),
-        ("a,b,1\nb,c,1\nx,y,1\n", "'x', 'y'"),
-    ],
-)
-def test_taxa_with_no_distance_to_the_rest_are_refused_by_name(cli, saved, tmp_path, text, stray):
-    result = cli("fit", saved(text), "-o", tmp_path / "t.nwk", "--method", "nj")
+def test_a_sequence_with_no_distance_is_left_out_by_name(cli, saved, tmp_path):
+    text = fasta(a="ACGTACGT", b="ACGTACGA", c="ACGTACCA", blank="NNNN----")
+    result = cli("fit", saved(text), "--method", "nj")
+    assert result.exit_code == 0 and "'blank' is left out" in result.stderr
+    assert "blank" not in result.stdout
+
+
+def test_groups_with_no_distance_between_them_are_refused_by_name(cli, saved, tmp_path):
+    result = cli("fit", saved("a,b,1\nb,c,1\nx,y,1\n"), "-o", tmp_path / "t.nwk", "--method", "nj")
     assert (result.exit_code, (tmp_path / "t.nwk").exists()) == (2, False)
-    assert "input: " in result.stderr and stray in result.stderr.splitlines()[-1]
+    assert "input: " in result.stderr and "'x', 'y'" in result.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize("method", ["nj", "best"])

@@ -34,7 +34,7 @@ def test_a_tree_metric_is_recovered(taxa):
     paths = random_tree(taxa, taxa).path_lengths()
     result = fit(paths)
     np.testing.assert_allclose(result.tree.path_lengths(), paths)
-    assert result.details == {"replaced_distances": 0}
+    assert result.details == {"negative_branches": 0, "replaced_distances": 0}
 
 
 @pytest.mark.parametrize("factor", [0, 0.4, 2, 100])
@@ -44,7 +44,7 @@ def test_one_wrong_distance_is_put_right(factor):
     distances[distances == distances.max()] *= factor
     result = fit(distances)
     np.testing.assert_allclose(result.tree.path_lengths(), paths)
-    assert result.details == {"replaced_distances": 1}
+    assert result.details == {"negative_branches": 0, "replaced_distances": 1}
 
 
 def test_undefined_pairs_are_filled_from_their_quartets():

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from treefit.formats.bed import read_mask
-from treefit.inputs.distances import alignment_distances
+from treefit.inputs.distances import alignment_distances, masked_columns
 from treefit.model.alignment import Alignment
 from treefit.model.dataset import Dataset
 from treefit.model.settings import Settings
@@ -18,8 +17,8 @@ def prepare(alignment: Alignment, format: str, settings: Settings) -> Dataset:
     """Check the sequences and pack the sound ones under their model, in O(taxa x sites) memory."""
     alignment = alignment.locus(settings.locus) if settings.locus else alignment
     measuring, model = settings.changed(*MEASURING), (settings.model or "auto").lower()
-    if settings.mask:
-        measuring["mask"] = read_mask(settings.mask, alignment.sites, alignment.positions)
+    if settings.mask is not None:
+        measuring["mask"] = masked_columns(alignment, settings.mask)
     undecided = model == "auto" and not settings.constant_sites
     alignment, quality, measuring["variable_only"] = screen_alignment(
         alignment,

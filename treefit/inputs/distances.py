@@ -58,7 +58,7 @@ def alignment_distances(
     elif only_snps and chosen.unit == SUBSTITUTIONS:
         notes.append(_snp_note(f"{chosen.name} overstates its distances"))
     if mask is not None:
-        sites = _masked(sites, mask)
+        sites = sites.keeping(~masked_columns(alignment, mask))
     least = min_overlap or min(LEAST_OVERLAP, -(-len(sites.columns) // 4))
     if deletion == "complete":
         sites = sites.keeping(~sites.gappy)
@@ -89,11 +89,12 @@ def _snp_note(effect: str) -> str:
     )
 
 
-def _masked(sites: Sites, mask: str | Path | Bools) -> Sites:
-    count, positions = sites.alignment.sites, sites.alignment.positions
+def masked_columns(alignment: Alignment, mask: str | Path | Bools) -> Bools:
+    """Which columns a BED file, or an array, leaves out."""
+    count, positions = alignment.sites, alignment.positions
     masked = read_mask(mask, count, positions) if isinstance(mask, str | Path) else np.asarray(mask)
     if masked.dtype != bool or masked.shape != (count,):
         raise InputError(f"a mask needs a true or false value for each of the {count} sites")
     if masked.all():
         raise InputError("the mask leaves no column")
-    return sites.keeping(~masked)
+    return masked

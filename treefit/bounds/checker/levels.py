@@ -14,7 +14,14 @@ from itertools import combinations
 
 import numpy as np
 
-from treefit.bounds.checker.care import EPSILON, SMALLEST, require, require_duals, require_taxa
+from treefit.bounds.checker.care import (
+    EPSILON,
+    SMALLEST,
+    lp_norm,
+    require,
+    require_duals,
+    require_taxa,
+)
 from treefit.bounds.evidence import Levels
 from treefit.model.arrays import Floats, Ints
 from treefit.model.problem import Problem
@@ -56,7 +63,9 @@ def levels_bound(problem: Problem, evidence: Levels) -> float:
     additions = len(evidence.triangles) + len(evidence.stars) + cells + 64 * p * p
     allowance = additions * EPSILON * (mass + np.abs(least).sum()) + SMALLEST**3
     allowance += 0 if p == 1 else w.sum() * 2 ** (-29 * p)
-    return math.pow(max(0.0, least.sum() - constant - allowance), 1 / p)
+    # A tree's path lengths are sums of its branches, and so are rounded too.
+    paths = n * EPSILON * lp_norm(d, p, w)
+    return max(0.0, math.pow(max(0.0, least.sum() - constant - allowance), 1 / p) - paths)
 
 
 def height_range(problem: Problem) -> tuple[Floats, Floats]:

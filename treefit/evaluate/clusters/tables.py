@@ -144,7 +144,8 @@ class Clusters:
             sizes = np.bincount(found.single.labels[level])[1:]
             line = (
                 f"single linkage at {f'{threshold:g} {self.source.unit}'.strip()}: "
-                f"{_many((sizes > 1).sum(), 'cluster')} and {_many((sizes == 1).sum(), 'singleton')}"
+                f"{_many((sizes > 1).sum(), 'cluster')} and "
+                f"{_many((sizes == 1).sum(), 'singleton')}"
             )
             changes = Counter(row.change for row in self._namings["single", threshold].changes)
             if self.previous:
