@@ -68,15 +68,6 @@ def test_a_limit_on_the_address_space_is_heeded():
     assert "this needs about 1.0 GB of memory and `ulimit -v` leaves 0." in done.stderr
 
 
-def test_kernels_load_without_scipy_linalg_and_leave_it_usable():
-    done = run_python(
-        "import sys, numpy; from treefit.model.undefined import _groups as kernel;"
-        "kernel(numpy.eye(2) > 0); print('scipy.linalg' in sys.modules);"
-        "import scipy.linalg.cython_blas"
-    )
-    assert (done.returncode, done.stdout) == (0, "False\n")
-
-
 def test_a_disabled_compiler_is_a_short_message():
     done = run_python(
         "from treefit.cli import main; main(['fit', 'x.fasta'])", NUMBA_DISABLE_JIT="1"

@@ -1,13 +1,12 @@
 """Refuse work that cannot fit in memory, before allocating for it."""
 
+import os
 import resource
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
-
-import psutil
 
 from treefit.runtime.errors import InputError, UnsuitedError
 
@@ -26,6 +25,8 @@ def memory_allowance() -> Allowance:
     """The least of the machine's memory, a container's or a batch job's limit, and `ulimit`."""
     found = list(_fixed_allowances())
     if (limit := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
+        import psutil
+
         left = max(0, limit - psutil.Process().memory_info().vms)
         found.append(Allowance(left, "`ulimit -v` leaves"))
     return min(found)
@@ -78,7 +79,7 @@ def _fixed_allowances() -> tuple[Allowance, ...]:
     own = Path("/proc/self/cgroup")
     limits = cgroup_limits(own.read_text() if own.exists() else "", Path("/sys/fs/cgroup"))
     return (
-        Allowance(psutil.virtual_memory().total, "this machine has"),
+        Allowance(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), "this machine has"),
         *(Allowance(limit, "this job or container is allowed") for limit in limits),
     )
 
