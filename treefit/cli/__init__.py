@@ -3,9 +3,7 @@
 Command modules import the heavy layers inside their function, so that `--help` is quick.
 """
 
-import atexit
 import errno
-import gc
 import logging
 import os
 import pkgutil
@@ -15,6 +13,7 @@ from importlib import import_module
 import click
 
 from treefit import __version__
+from treefit.runtime.collecting import collect_rarely
 from treefit.runtime.errors import INPUT_FAULT, INTERRUPTED, InputError
 from treefit.runtime.memory import out_of_memory, require_room_to_start
 
@@ -60,10 +59,7 @@ def main(quiet: bool) -> None:
     # Kernels do their own threading. BLAS threads would only overrun a job's share of a node.
     for variable in "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS":
         os.environ[variable] = "1"
-    # A small job is mostly imports, whose objects are never garbage, so collections only slow it.
-    # The rare ones must reach old objects too, or cyclic ones such as DendroPy's trees pile up.
-    gc.set_threshold(100_000, 0, 0)
-    atexit.register(gc.freeze)
+    collect_rarely()
     log = logging.getLogger("treefit")
     log.handlers = [logging.StreamHandler(sys.stderr)]
     log.setLevel(logging.WARNING if quiet else logging.INFO)

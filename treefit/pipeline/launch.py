@@ -26,6 +26,11 @@ log = logging.getLogger(__name__)
 _PROFILES = WORKFLOW / "profiles"
 #: The share of the machine's memory that jobs may declare together.
 _MEMORY_FOR_JOBS = 0.9
+#: `python -m snakemake`, spared the garbage collections of its imports.
+_SNAKEMAKE = (
+    "from treefit.runtime.collecting import collect_rarely; collect_rarely(); "
+    "from snakemake.cli import main; main()"
+)
 
 
 def run(
@@ -45,7 +50,7 @@ def run(
         profile = "laptop"
     # A queue should not see a small sample's steps one by one, however few the samples are.
     plan = Plan(config if profile == "laptop" else {"batch_samples": 0} | config, root)
-    command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", SNAKEFILE]
+    command = [sys.executable, "-P", "-c", _SNAKEMAKE, "--snakefile", SNAKEFILE]
     command += _profile_flags(profile)
     command += ["--cores", str(cores)] if cores else []
     warn_of_dropped(plan, plan.prepare())

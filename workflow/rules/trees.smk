@@ -12,6 +12,8 @@ FIT, FIT_UNPOLISHED, FIT_CONSTRAINED = (
         lambda s, method: s.fits(method, own=False, polished=True),
     )
 )
+# The longest chain of jobs runs through these, so the others fill the gaps beside it.
+SEARCH_FIRST = 1
 ROOT_SHARES = lambda s, method: work.tries(s, method).files(f"work/fit_part.{method}.{{}}.json")
 
 
@@ -30,6 +32,7 @@ rule fit:
         FIT.log,
     benchmark:
         FIT.benchmark
+    priority: SEARCH_FIRST
     conda:
         ENVIRONMENT
     threads: FIT.threads
@@ -117,6 +120,7 @@ rule best:
         BEST.log,
     benchmark:
         BEST.benchmark
+    priority: SEARCH_FIRST
     conda:
         ENVIRONMENT
     threads: BEST.threads
