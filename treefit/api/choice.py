@@ -133,13 +133,14 @@ def _replicates(name: str, size: Size, settings: Settings, notes: list[str]) -> 
 
 def _choose_methods(choice: Choice, size: Size, settings: Settings) -> None:
     named, slow = {*settings.methods, choice.phylogeny.method}, {}
+    patience = PATIENCE[settings.effort]
     for name, method in METHODS.items():
         if name == "best" or not (name in named or _is_default(method, size, settings)):
             continue
         seconds = costs.method(method, size, choice.matrix, settings).seconds
         if reason := _obstacle(method, size, settings):
             choice.skipped[name] = reason
-        elif name not in named and seconds > PATIENCE[settings.effort]:
+        elif name not in named and (seconds > patience or size.taxa > method.usual_taxa):
             slow[name] = seconds
             choice.skipped[name] = (
                 f"would take {_duration(seconds)}; list it under `methods` to run it"

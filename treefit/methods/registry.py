@@ -4,6 +4,7 @@ Method NAME lives in `treefit.methods.NAME`, as `fit(problem, settings) -> Resul
 sites or points takes those in place of the problem.
 """
 
+import math
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
@@ -66,6 +67,8 @@ class Method:
     needs: Literal["distances", "sites", "points"] = "distances"
     #: The most taxa at which its tree is worth making as a start for `best`.
     start_taxa: int = 0
+    #: The most taxa at which the workflow runs it unasked, however quick it is.
+    usual_taxa: float = math.inf
 
     def fit(self, data: Any, settings: Settings) -> "Result":
         result: Result = import_module(f"treefit.methods.{self.name}").fit(data, settings)
@@ -94,7 +97,7 @@ METHODS = {
                Cost(0.6, 24, 1.6), _SEARCH),
         Method("lp", "Ailon-Charikar LP with region growing", BOTH, 1_000,
                Cost(550, 4_000, 2, 2), ("effort", "roots", "levels", "solver", "objective"),
-               constrained=True, start_taxa=50),
+               constrained=True, start_taxa=50, usual_taxa=300),
         Method("pivot", "Ailon-Charikar pivot", BOTH, 20_000,
                Cost(2, 26, 1.5), (*_SEARCH, "roots", "levels"), start_taxa=1_000),
         Method("fkw", "Farach-Kannan-Warnow", BOTH, 50_000,
