@@ -27,7 +27,7 @@ def test_every_layout_gives_the_same_alignment(saved, layout):
 
 @pytest.mark.parametrize("layout", ALIGNMENTS)
 def test_the_size_is_what_reading_finds(saved, layout):
-    assert input_size(saved(ALIGNMENTS[layout])) == ("alignment", 4, 24)
+    assert input_size(saved(ALIGNMENTS[layout]))[:3] == ("alignment", 4, 24)
 
 
 def test_the_size_needs_no_compiler():

@@ -35,7 +35,7 @@ def test_every_file_has_its_counts(corpus, folder):
             found = alignment.characters.shape
             assert kind in ("aln", alignment.alphabet)
         assert found == (int(entry["taxa"]), int(entry["sites"] or 0)), path
-        assert kind == "tree" or input_size(path, points=kind == "points")[1:] == found
+        assert kind == "tree" or input_size(path, points=kind == "points")[1:3] == found
 
 
 @pytest.mark.parametrize("name", ["woodmouse", "pythonidae", "tb_outbreak", "h3n2_na_500"])

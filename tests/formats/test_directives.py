@@ -122,4 +122,4 @@ def test_xmfa_blocks_are_joined(saved, preamble, names):
     )
     alignment = read_alignment(saved(preamble + blocks))
     assert (alignment.names, rows_of(alignment)) == (tuple(names), "ACG-G AT--- GTGGG")
-    assert input_size(saved(preamble + blocks)) == ("alignment", 3, 5)
+    assert input_size(saved(preamble + blocks))[:3] == ("alignment", 3, 5)

@@ -15,7 +15,7 @@ def test_every_layout_gives_the_same_matrix(saved, layout):
     for copy in text, "\ufeff" + text.replace("\n", "\r\n"), "\n" + text.rstrip("\n"):
         matrix = read_matrix(saved(copy))
         assert (matrix.names, matrix.values.tolist()) == (NAMES, SQUARE)
-    assert input_size(saved(text)) == ("matrix", 4 - (layout == "no empty row or column"), 0)
+    assert input_size(saved(text))[:3] == ("matrix", 4 - (layout == "no empty row or column"), 0)
 
 
 @pytest.mark.parametrize(

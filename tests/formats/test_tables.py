@@ -88,14 +88,14 @@ def test_bed_counts_from_zero_and_leaves_the_end_out(saved):
 def test_points_with_or_without_header_and_names(saved, text, names):
     points, found = read_points(saved(text))
     assert (points.tolist(), found) == ([[1, 2.5], [3, -4], [5, 6]], tuple(names))
-    assert input_size(saved(text), points=True) == ("points", 3, 2)
+    assert input_size(saved(text), points=True)[:3] == ("points", 3, 2)
 
 
 def test_points_from_numpy(tmp_path):
     np.save(tmp_path / "p.npy", np.arange(6, dtype=">i2").reshape(2, 3).T)
     points, names = read_points(tmp_path / "p.npy")
     assert (points.tolist(), names) == ([[0, 3], [1, 4], [2, 5]], ("0", "1", "2"))
-    assert input_size(tmp_path / "p.npy", points=True) == ("points", 3, 2)
+    assert input_size(tmp_path / "p.npy", points=True)[:3] == ("points", 3, 2)
     np.save(tmp_path / "p.npy", np.array([{}, {}]))
     with pytest.raises(InputError, match="npy file of numbers"):
         read_points(tmp_path / "p.npy")

@@ -47,7 +47,7 @@ def test_the_tuberculosis_outbreak(corpus):
 
 def test_the_listeria_profiles(corpus):
     path = corpus / "real" / "listeria_alleles.tsv"
-    assert size_of(path, Settings()) == ("profiles", 865, 1748)
+    assert size_of(path, Settings())[:3] == ("profiles", 865, 1748)
     matrix = opened(path, min_called=0.95).matrix
     published = read_matrix(corpus / "real" / "listeria_cgmlst.tsv")
     assert (matrix.taxa, matrix.unit) == (861, "alleles")

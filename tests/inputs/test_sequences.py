@@ -19,7 +19,7 @@ def test_unaligned_sequences_are_planned_and_aligned(saved, cli, tmp_path):
     gene = random_genome(rng, 300)
     rows = {"a": gene, "b": mutated(rng, gene, 0.02), "c": gene[:100] + gene[109:]}
     path = saved("".join(f">{name} x\n{row}\n" for name, row in rows.items()))
-    assert (size_of(path, DEFAULTS), names_in(path, DEFAULTS)) == (
+    assert (size_of(path, DEFAULTS)[:3], names_in(path, DEFAULTS)) == (
         ("alignment", 3, 300),
         tuple("abc"),
     )
@@ -82,3 +82,10 @@ def test_joined_loci_keep_their_names_in_nexus(saved, cli, tmp_path):
 def test_taxa_of_a_matrix_or_of_points_can_be_left_out(saved, text, points):
     dataset = open_dataset(saved(text), Settings(exclude=("b",), points=points))
     assert (dataset.names, dataset.matrix.condensed().tolist()) == (("a", "c"), [2 + points])
+
+
+def test_the_size_says_whether_sequences_are_protein(tmp_path):
+    for row, protein in ("ACGTNNACGT", False), ("MKLEFPQILV", True):
+        (tmp_path / "a.fasta").write_text(f">a\n{row}\n>b\n{row}\n")
+        (tmp_path / "a.phy").write_text(f"2 10\na {row}\nb {row}\n")
+        assert {size_of(path, DEFAULTS).protein for path in tmp_path.iterdir()} == {protein}

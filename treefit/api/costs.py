@@ -39,8 +39,6 @@ ALIGNING_SECONDS, ALIGNING_BYTES = 2e-8, 300
 TABLE_SECONDS = 3e-6
 #: The seconds of a likelihood search, for each byte of its partial likelihoods.
 SEARCH_SECONDS = 1e-7
-#: A longer alignment is taken for DNA. If it is not, a job that runs out of memory is tried again.
-LONGEST_PROTEIN = 20_000
 #: Above this, roots and replicates take turns, since each holds matrices of its own.
 MOST_TAXA_SIDE_BY_SIDE = 2000
 
@@ -91,7 +89,7 @@ def distances(size: Size, settings: Settings, held: float = 0) -> Need:
     """Reading the input and computing each distance once, beside `held` bytes."""
     pair = KINDS[size.kind].site_seconds * size.sites
     model = _model(settings)
-    tabled = _may_be_protein(size, settings) if model.name == AUTO else model.family != "formula"
+    tabled = _is_protein(size, settings) if model.name == AUTO else model.family != "formula"
     if size.kind == "alignment" and tabled:
         pair = TABLE_SECONDS + 10 * pair
     seconds = pair * size.taxa**2 / 2
@@ -131,13 +129,12 @@ def method(method: Method, size: Size, matrix: bool, settings: Settings) -> Need
 
 def partials(size: Size, settings: Settings) -> float:
     """The most bytes of partial likelihoods. The size does not say how many sites are distinct."""
-    states = 20 if _may_be_protein(size, settings) else 4
+    states = 20 if _is_protein(size, settings) else 4
     return min(MOST_PARTIAL_BYTES, size.sites * partial_bytes(size.taxa, states))
 
 
-def _may_be_protein(size: Size, settings: Settings) -> bool:
-    allowed = (settings.alphabet,) if settings.alphabet else _model(settings).alphabets
-    return size.kind == "alignment" and "protein" in allowed and size.sites <= LONGEST_PROTEIN
+def _is_protein(size: Size, settings: Settings) -> bool:
+    return settings.alphabet == "protein" if settings.alphabet else size.protein
 
 
 def _model(settings: Settings) -> Model:

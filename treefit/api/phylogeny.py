@@ -102,10 +102,11 @@ class Estimate:
 
     @classmethod
     def of(cls, dataset: Dataset, settings: Settings) -> "Estimate":
-        sites = dataset.sites.selection.alignment.sites if dataset.sites else 0
-        reason = obstacle(dataset.sites)
-        size, obstacles = Size(dataset.kind, dataset.taxa, sites), {"likelihood": reason}
-        plan = plan_phylogeny(size, settings, obstacles)
+        size = Size(dataset.kind, dataset.taxa, 0)
+        if dataset.sites:
+            alignment = dataset.sites.selection.alignment
+            size = size._replace(sites=alignment.sites, protein=alignment.alphabet == "protein")
+        plan = plan_phylogeny(size, settings, {"likelihood": obstacle(dataset.sites)})
         settings = replace(
             settings,
             method=plan.method,

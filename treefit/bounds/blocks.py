@@ -14,7 +14,7 @@ from treefit.model.arrays import Ints
 from treefit.model.problem import Problem
 
 
-class Block(NamedTuple):
+class Subset(NamedTuple):
     """The taxa on one line, the point of each, and the number of lines through a point."""
 
     taxa: Ints
@@ -29,15 +29,15 @@ class Block(NamedTuple):
         return restricted(problem, self.taxa, weights)
 
 
-def blocks(taxa: int, most: int, rng: np.random.Generator) -> Iterator[Block]:
+def blocks(taxa: int, most: int, rng: np.random.Generator) -> Iterator[Subset]:
     """Blocks of about `most` taxa at most, with many taxa dealt onto each point."""
     if taxa <= most:
-        yield Block(np.arange(taxa), np.arange(taxa), 1)
+        yield Subset(np.arange(taxa), np.arange(taxa), 1)
         return
     q = _prime_from(-(-taxa // most))
     point = rng.permutation(taxa) % (q * q)
     for members in _lines(point, q):
-        yield Block(members, point[members], q + 1)
+        yield Subset(members, point[members], q + 1)
 
 
 def plane_groups(taxa: int, planes: int, rng: np.random.Generator) -> Ints:

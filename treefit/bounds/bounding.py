@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treefit.bounds.blocks import Block, blocks
+from treefit.bounds.blocks import Subset, blocks
 from treefit.bounds.certificate import Certificate
 from treefit.bounds.checker import proves, restricted, within_limits
 from treefit.bounds.checker.care import Units, lp_norm
@@ -107,7 +107,7 @@ def _in_blocks(problem: Problem, work: float, rng: np.random.Generator, keep: bo
         programs = round(work * min(PROGRAMS_PER_TAXON * taxa, PROGRAMS_PER_PAIR * taxa**2 / 2))
     cut = list(blocks(taxa, most, rng))
 
-    def solve(block: Block, own_rng: np.random.Generator) -> _Proof:
+    def solve(block: Subset, own_rng: np.random.Generator) -> _Proof:
         if len(cut) > 1 and stop_requested():
             return _Proof(0.0, [])
         share = block.of(problem)

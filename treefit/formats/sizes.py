@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from treefit.formats import binary, matrix_table, phylip, phylip_matrix
+from treefit.formats import binary, matrix_table, phylip_matrix
 from treefit.formats.cells import Grid, is_comment, open_grid
 from treefit.formats.extensions import extension
 from treefit.formats.points import map_array, text_layout
@@ -13,7 +13,10 @@ from treefit.formats.recognise import recognise
 from treefit.formats.survey import survey
 from treefit.formats.text import blaming, open_text, peek
 from treefit.formats.workbooks import is_workbook
-from treefit.model.alignment import Alignment
+from treefit.model.alignment import Alignment, alphabet_of
+
+#: So many letters tell DNA from protein.
+_LETTERS = 100_000
 
 
 class Size(NamedTuple):
@@ -22,6 +25,8 @@ class Size(NamedTuple):
     kind: str
     taxa: int
     sites: int
+    #: Whether the sites are amino acids, which take far more work than bases.
+    protein: bool = False
 
 
 def input_size(path: str | Path, format: str | None = None, points: bool = False) -> Size:
@@ -34,7 +39,8 @@ def input_size(path: str | Path, format: str | None = None, points: bool = False
         if points:
             return _of_points(path)
         if found := survey(path, format):
-            return Size("alignment", len(found.names), found.longest)
+            protein = alphabet_of("".join(found.sample)[:_LETTERS]) == "protein"
+            return Size("alignment", len(found.names), found.longest, protein)
         if not binary.is_binary(path) and not is_workbook(path):
             with open_text(path, streamed=True) as stream:
                 head, lines = peek(stream)
@@ -42,15 +48,13 @@ def input_size(path: str | Path, format: str | None = None, points: bool = False
                     return size
         data = read_unchecked(path, format, None, False, "distance").data
     if isinstance(data, Alignment):
-        return Size("alignment", data.taxa, data.sites)
+        return Size("alignment", data.taxa, data.sites, data.alphabet == "protein")
     return Size("matrix", data.taxa, 0)
 
 
 def _from_opening(format: str, head: list[str], lines: Iterator[str]) -> Size | None:
     if format == "phylip-dist":
         return Size("matrix", phylip_matrix.read_header(head[0]), 0)
-    if format.startswith(("phylip", "paml")):
-        return Size("alignment", *phylip.read_header(head[0]))
     if format == "table" and (header := matrix_table.find_header(Grid.of_text(lines))):
         return Size("matrix", len(header.columns), 0)
     return None

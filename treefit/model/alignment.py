@@ -202,6 +202,12 @@ def require_aligned(names: Sequence[str], lengths: Sequence[int], way_out: str =
         )
 
 
+def alphabet_of(letters: str) -> Alphabet:
+    """What some text of sequences is written in."""
+    codes = np.frombuffer(letters.upper().encode("ascii", "ignore"), np.uint8)
+    return _recognise(np.bincount(codes, minlength=128))
+
+
 def _recognise(tally: Ints) -> Alphabet:
     """N, X and gaps say nothing. Only the letters of `amino` are no nucleotide code."""
     bases, ambiguous, amino = (tally[list(s)].sum() for s in (b"ACGTU", b"BDHKMRSVWY", b"EFILPQZ"))

@@ -25,8 +25,9 @@ class Group(Unit):
     @property
     def size(self) -> Size:
         """Of the members' alignments joined end to end, if one of them has all the taxa."""
-        sites = sum(member.size.sites for member in self.members if isinstance(member, Sample))
-        return Size("alignment", self.taxa, sites)
+        sizes = [member.size for member in self.members if isinstance(member, Sample)]
+        sites, protein = sum(size.sites for size in sizes), any(size.protein for size in sizes)
+        return Size("alignment", self.taxa, sites, protein)
 
     @property
     def membership(self) -> Config:
