@@ -85,7 +85,17 @@ def test_the_command_dates_a_tree_in_either_unit(cli, tmp_path):
         np.testing.assert_allclose(rooted.path_lengths(), per_site.path_lengths())
     again = date_tree(per_site, dict(zip(tree.names, cells, strict=True)), SITES)
     assert again.rate == pytest.approx(summary["rate"])
-    assert again.root_date == pytest.approx(summary["root_date"], abs=0.01)
+    # TreeTime works on grids, which the last bit of a length can shift by some days.
+    assert again.root_date == pytest.approx(summary["root_date"], abs=0.05)
+
+
+def test_the_dates_do_not_depend_on_the_day(monkeypatch):
+    _, tree, dates = sampled_tree(12, 2, RATE * SITES)
+    known, found = dict(zip(tree.names, dates, strict=True)), set()
+    for today in 2030.25, 2041.7:
+        monkeypatch.setattr("treetime.utils.numeric_date", lambda today=today: today)
+        found.add(date_tree(tree, known, SITES).tree.newick())
+    assert len(found) == 1
 
 
 def test_dates_without_signal_are_refused_unless_the_rate_is_known(cli, tmp_path):

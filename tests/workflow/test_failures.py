@@ -178,9 +178,13 @@ def test_an_interrupted_search_is_not_taken_for_a_finished_one(resumed, cli, mon
     said = resumed.run("a.fasta", "--", "-np", "a/best-fit.nwk")
     command = re.search(r"treefit (fit --method best .*) 2>", said.stdout + said.stderr)[1]
     run = Descent.run
-    monkeypatch.setattr(
-        Descent, "run", lambda *given: signal.raise_signal(signal.SIGINT) or run(*given)
-    )
+
+    def interrupted_once(*given):
+        monkeypatch.setattr(Descent, "run", run)
+        signal.raise_signal(signal.SIGINT)
+        return run(*given)
+
+    monkeypatch.setattr(Descent, "run", interrupted_once)
     monkeypatch.chdir(resumed.out)
     assert cli(*shlex.split(command)).exit_code == 130
     assert not (resumed.out / "a/best-fit.nwk").exists()

@@ -52,7 +52,9 @@ class Budget:
         sweeps = work * min(needed, SWEEPS_AT_500_TAXA * (500 / taxa) ** 1.3)
         if problem.norm == 2 and problem.shape == "tree":  # It has far fewer local optima.
             sweeps /= 3
-        chains = max(1, min(int(2 * work), int(sweeps // LONG_DESCENT)))
+        # With crossover a small tree's chain soon settles, so more of them beat longer ones.
+        restarts = 4 if _crosses(problem) and taxa <= MOST_TAXA_SHORT else 2
+        chains = max(1, min(int(restarts * work), int(sweeps // LONG_DESCENT)))
         per_chain = max(FEWEST_SWEEPS, int(sweeps / chains))
         short = taxa <= MOST_TAXA_SHORT or _crosses(problem)
         return cls(chains, per_chain, min(SHORT_DESCENT if short else LONG_DESCENT, per_chain))

@@ -4,6 +4,7 @@ Sagulenko, Puller and Neher 2018, "TreeTime: maximum-likelihood phylodynamic ana
 """
 
 import warnings
+from unittest.mock import patch
 
 import numpy as np
 
@@ -18,7 +19,7 @@ MOST_TAXA = 20_000
 MOST_LEVELS = 2_000
 #: A date that spans less than this many years, two days, is a point.
 _POINT = 2 / 365
-#: Dates are rounded to about an hour. TreeTime counts back from today, which stirs later digits.
+#: Dates are rounded to about an hour.
 DIGITS = 4
 
 
@@ -45,7 +46,9 @@ def node_dates(tree: Tree, dates: Dates, rate: float, sites: int) -> Floats:
         for leaf, (earliest, latest) in enumerate(zip(*dates, strict=True))
         if np.isfinite(earliest)
     }
-    with warnings.catch_warnings():
+    # TreeTime counts back from today, so its grids, and its result, would differ from day to day.
+    present = patch("treetime.utils.numeric_date", lambda: float(np.nanmax(dates[1])) + 1)
+    with present, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Of logarithms of 0 at the ends of its grids.
         run = TreeTime(
             tree=BaseTree.Tree(clades[-1]),
