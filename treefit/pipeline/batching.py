@@ -51,13 +51,12 @@ class Batch:
     wiring: Wiring
     name: str
     samples: list[str]
-    #: What the jobs make within a sample's folder, and their rules.
+    #: What the jobs make within a sample's folder.
     files: list[str]
-    rules: list[str]
     needs: dict[str, Need] = field(default_factory=dict)
 
     def entry(self) -> Record:
-        return {key: getattr(self, key) for key in ("name", "samples", "files", "rules")}
+        return {key: getattr(self, key) for key in ("name", "samples", "files")}
 
     @property
     def constraint(self) -> str:
@@ -77,11 +76,11 @@ class Batch:
         return self.needs[sample]
 
     def take_precedence(self) -> None:
-        """Prefer this rule, just defined, to those whose files it makes."""
+        """Prefer this rule, just defined, to those of the steps."""
         *_, own = self.wiring.workflow.rules
-        for name in self.rules:
+        for rule in _step_rules(self.wiring):
             # The names are final, and `ruleorder` would give them a module's prefix again.
-            self.wiring.workflow._ruleorder.add(own.name, name)
+            self.wiring.workflow._ruleorder.add(own.name, rule.name)
 
     def commands(self, wildcards: Wildcards) -> str:
         """The file that lists them. A dry run is spared the work."""
@@ -134,7 +133,6 @@ def _planned(wiring: Wiring) -> list[Batch]:
             f"{BATCH}_{number}" if number > 1 else BATCH,
             list(needs),
             [path.removeprefix(_folder(wiring, job)) for job in jobs for path in job.output],
-            sorted({job.rule.name for job in jobs}),
             needs,
         )
         for number, (jobs, needs) in enumerate(found, 1)
@@ -158,9 +156,13 @@ def _need(wiring: Wiring, jobs: list[_Job], sample: str) -> Need:
     return reduce(Need.then, (step.needs(own | {"sample": sample}) for step, own in steps))
 
 
+def _step_rules(wiring: Wiring) -> list[Any]:
+    return [rule for rule in wiring.workflow.rules if rule.input.get("settings")]
+
+
 def _jobs(wiring: Wiring, sample: str) -> list[_Job]:
     """The jobs that make a sample's results, each after those that it needs."""
-    rules = [rule for rule in wiring.workflow.rules if rule.input.get("settings")]
+    rules = _step_rules(wiring)
     unit, seen, jobs = wiring.plan.unit(sample), set(), []
     assert unit
     wanted: list[str | _Job] = list(reversed(wiring.targets(unit)))
