@@ -75,6 +75,7 @@ def test_folder_names_are_safe_and_distinct():
     assert folder_names(names) == [*folders, "é_1", "_x"]
     rows = sample_rows([{"input": "x/OG1.2.fa.gz"}, {"input": "y/OG1.2.phy"}], {})
     assert [row["sample"] for row in rows] == ["OG1.2", "OG1.2-2"]
+    assert sample_rows([{"input": "calls.vcf.gz"}], {})[0]["sample"] == "calls"
 
 
 def test_a_config_as_people_type_it(tmp_path):

@@ -17,7 +17,8 @@ FORMATS = (*ALIGNMENT_FORMATS, *MATRIX_FORMATS, "vcf", "bcf", "profiles")
 
 _SUFFIXES = re.compile(
     r"\.(fasta|xmfa|fas?|fna|faa|ffn|fsa|fst|afa|mfa|aln|a[23]m|clw|clustal|sto|stk|sth|stockholm|"
-    r"phy|phylip|paml|nex|nexus|nxs|meg|mega|dist|mldist|mat|tsv|csv|tab|txt|xlsx|tfm|npy)$",
+    r"phy|phylip|paml|nex|nexus|nxs|meg|mega|dist|mldist|mat|tsv|csv|tab|txt|xlsx|tfm|npy|"
+    r"vcf|bcf|sketch)$",
     re.IGNORECASE,
 )
 
