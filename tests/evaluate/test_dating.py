@@ -93,7 +93,8 @@ def test_the_dates_do_not_depend_on_the_day(monkeypatch):
     _, tree, dates = sampled_tree(12, 2, RATE * SITES)
     known, found = dict(zip(tree.names, dates, strict=True)), set()
     for today in 2030.25, 2041.7:
-        monkeypatch.setattr("treetime.utils.numeric_date", lambda today=today: today)
+        for module in "utils", "clock_tree":
+            monkeypatch.setattr(f"treetime.{module}.numeric_date", lambda today=today: today)
         found.add(date_tree(tree, known, SITES).tree.newick())
     assert len(found) == 1
 

@@ -47,8 +47,12 @@ def node_dates(tree: Tree, dates: Dates, rate: float, sites: int) -> Floats:
         if np.isfinite(earliest)
     }
     # TreeTime counts back from today, so its grids, and its result, would differ from day to day.
-    present = patch("treetime.utils.numeric_date", lambda: float(np.nanmax(dates[1])) + 1)
-    with present, warnings.catch_warnings():
+    present = float(np.nanmax(dates.latest)) + 1
+    with (
+        patch("treetime.utils.numeric_date", return_value=present),
+        patch("treetime.clock_tree.numeric_date", return_value=present),
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore")  # Of logarithms of 0 at the ends of its grids.
         run = TreeTime(
             tree=BaseTree.Tree(clades[-1]),
