@@ -17,7 +17,7 @@ _HOMES = {
     "compare_trees": "api.trees",
     "consensus_tree": "api.consensus",
     "date_tree": "api.dating",
-    "distance_matrix": "api.data",
+    "distance_matrix": "api.distances",
     "draw_tree": "api.plotting",
     "estimate_phylogeny": "api.phylogeny",
     "export_tree": "api.export",

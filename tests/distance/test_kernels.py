@@ -9,7 +9,7 @@ from treefit import DistanceMatrix, InputError, distance_matrix
 from treefit.distance.catalogue import MODELS
 from treefit.distance.elementary import expm1, log_sums
 from treefit.formats.binary import read_bands, write_band
-from treefit.inputs.distances import alignment_distances
+from treefit.inputs.distances import under_model
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_counts_are_right_across_the_edges_of_words_and_tiles(alphabet, sites):
     shared = np.array([(known & row).sum(axis=1) for row in known])
     differing = np.array([(known & known[k] & (cells != cells[k])).sum(1) for k in range(270)])
     expected = np.where((shared > 0) | np.eye(270, dtype=bool), differing, np.nan)
-    source = alignment_distances(alignment, "snps", min_overlap=1)
+    source = under_model(alignment, "snps", min_overlap=1)
     np.testing.assert_array_equal(source.matrix().values, expected)
     np.testing.assert_array_equal(source.sites_compared().values, shared)
     rows, columns = np.random.default_rng(0).integers(270, size=(2, 300))
@@ -57,7 +57,7 @@ def test_bits_depend_on_neither_threads_nor_order_nor_direction(model):
 
 @pytest.mark.parametrize(("taxa", "parts"), [(300, 1), (300, 7), (3, 12)])
 def test_bands_join_to_the_same_bytes(tmp_path, taxa, parts):
-    source = alignment_distances(alignment_of(*random_rows(taxa, 50, change=2, gaps=0.3)), "k80")
+    source = under_model(alignment_of(*random_rows(taxa, 50, change=2, gaps=0.3)), "k80")
     paths = [tmp_path / str(part) for part in range(parts, 0, -1)]
     for path in paths:
         write_band(source.band(int(path.name), parts), path)
@@ -68,18 +68,18 @@ def test_bands_join_to_the_same_bytes(tmp_path, taxa, parts):
 
 def test_missing_repeated_or_foreign_bands_are_refused():
     alignment = alignment_of(*random_rows(30, 50))
-    a, b, c = (alignment_distances(alignment).band(part, 3) for part in (1, 2, 3))
+    a, b, c = (under_model(alignment).band(part, 3) for part in (1, 2, 3))
     for bands in [a, c], [a, b], [b, c], [a, b, b, c]:
         with pytest.raises(InputError, match="missing or repeated"):
             DistanceMatrix.from_bands(bands)
     with pytest.raises(InputError, match="different alignments or settings"):
-        DistanceMatrix.from_bands([a, b, alignment_distances(alignment, "k80").band(3, 3)])
+        DistanceMatrix.from_bands([a, b, under_model(alignment, "k80").band(3, 3)])
 
 
 @pytest.mark.parametrize("model", ["tn93", "logdet"])
 def test_a_replicate_is_the_alignment_of_its_drawn_sites(model):
     rows, masked = random_rows(5, 400), np.arange(400) < 100
-    source = alignment_distances(alignment_of(*rows), model, mask=masked)
+    source = under_model(alignment_of(*rows), model, mask=masked)
     replicate = source.resampled(np.random.default_rng(1))
     columns = replicate.selection.columns
     assert (len(columns), columns.min() >= 100, 160 < len(set(columns)) < 220) == (300, True, True)
@@ -88,7 +88,7 @@ def test_a_replicate_is_the_alignment_of_its_drawn_sites(model):
 
 
 def test_omitted_constant_sites_take_part_in_a_replicate():
-    source = alignment_distances(alignment_of("A" * 50, "C" * 50), "snps", constant_sites=10**6)
+    source = under_model(alignment_of("A" * 50, "C" * 50), "snps", constant_sites=10**6)
     rng = np.random.default_rng(0)
     counts = [source.resampled(rng).matrix().values[0, 1] for _ in range(300)]
     assert (np.mean(counts), np.var(counts)) == pytest.approx((50, 50), rel=0.25)
@@ -96,7 +96,7 @@ def test_omitted_constant_sites_take_part_in_a_replicate():
 
 def test_a_block_refuses_a_taxon_that_is_not_there():
     with pytest.raises(IndexError):
-        alignment_distances(alignment_of("AC", "AT")).block(np.array([2]), np.array([0]))
+        under_model(alignment_of("AC", "AT")).block(np.array([2]), np.array([0]))
 
 
 def test_elementary_functions_agree_with_the_library():

@@ -5,7 +5,7 @@ import pytest
 
 from tests.distance.plain import alignment_of, random_rows
 from treefit import Alignment, InputError, distance_matrix
-from treefit.inputs.distances import alignment_distances
+from treefit.inputs.distances import under_model
 
 SNPS = ("AACGTTGA", "AGCATCGA", "CGTAGCAT")
 
@@ -24,7 +24,7 @@ def between(first, second, model=None, alphabet=None, **settings):
     [("acgtacgt", 8), ("ACGUACGU", 8), *((f"ACGT{c * 4}", 4) for c in "N-?R")],
 )
 def test_case_rna_gaps_and_ambiguity_are_no_differences(model, other, shared):
-    source = alignment_distances(alignment_of("ACGTACGT", other), model)
+    source = under_model(alignment_of("ACGTACGT", other), model)
     assert source.matrix().values.tobytes() == bytes(32)
     assert source.sites_compared().values[0, 1] == shared
 
@@ -71,7 +71,7 @@ def test_default_models_and_their_units():
         (random_rows(5, 99, "protein"), "lg wag jtt", "substitutions per site"),
         (SNPS, "snps", "SNPs"),
     ):
-        source = alignment_distances(alignment_of(*rows))
+        source = under_model(alignment_of(*rows))
         assert source.model in models.split() and source.matrix().unit == unit
 
 
@@ -101,10 +101,7 @@ def test_complete_deletion_and_a_mask_drop_columns(tmp_path):
         ({"deletion": "complete"}, [1, 1, 2]),
         ({"mask": tmp_path / "m.bed"}, [1, 0, 0]),
     ):
-        assert (
-            alignment_distances(alignment, "snps", **settings).matrix().condensed().tolist()
-            == expected
-        )
+        assert under_model(alignment, "snps", **settings).matrix().condensed().tolist() == expected
 
 
 @pytest.mark.parametrize(

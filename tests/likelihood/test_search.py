@@ -13,7 +13,7 @@ from treefit import estimate_phylogeny
 from treefit.evaluate.simulation import simulate
 from treefit.formats.alignments import write_fasta
 from treefit.formats.trees import read_tree
-from treefit.inputs.distances import alignment_distances
+from treefit.inputs.distances import under_model
 from treefit.likelihood import estimation
 from treefit.likelihood.search import climb
 from treefit.methods import likelihood
@@ -103,7 +103,7 @@ def test_collapsing_adds_no_change(monkeypatch, cells):
     for seed in range(40):
         alignment, tree = case(7, 4, unknown=0, seed=seed, height=0.5, gamma=None)
         alignment.characters[rng.random((7, 4)) < 0.1] = ord("-")
-        smaller = likelihood.collapsed(tree, alignment_distances(alignment, "p"))
+        smaller = likelihood.collapsed(tree, under_model(alignment, "p"))
         assert changes(smaller, alignment) == changes(tree, alignment)
         gone += tree.nodes - smaller.nodes
     assert 40 < gone < 150

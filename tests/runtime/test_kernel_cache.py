@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import treefit
-from treefit.runtime.kernel_folder import claim_folder
+from treefit.runtime.kernel_folder import ABOVE_KERNELS, claim_folder
 
 CALLER = """
 from treefit.callee import base
@@ -68,6 +68,24 @@ def test_a_change_in_another_file_reaches_the_caller_and_old_kernels_go(run, tmp
         "6 False [True] False",
     ]
     assert len(list(tmp_path.glob("cache/*/*"))) == 1
+
+
+def test_kernels_on_disk_are_loaded_ahead_and_no_other_is_compiled(run):
+    program = (
+        "from treefit import caller; from treefit.runtime.kernel_cache import load_kernels;"
+        "load_kernels(); print(len(caller.value.signatures), len(caller.hashed.signatures))"
+    )
+    assert [run(1, program), run(1)[0], run(1, program)] == ["0 0", "2", "1 0"]
+
+
+def test_the_layers_that_the_digest_leaves_out_have_no_kernels():
+    files = Path(treefit.__file__).parent.glob("*/**/*.py")
+    compiling = {
+        path.relative_to(Path(treefit.__file__).parent).parts[0]
+        for path in files
+        if "runtime.jit" in path.read_text()
+    }
+    assert "methods" in compiling and not compiling & ABOVE_KERNELS
 
 
 def test_a_cached_kernel_that_hashes_finds_its_symbols(run):

@@ -112,13 +112,23 @@ def wait_for(process, condition):
     return value
 
 
-def job_process(process, *words):
-    """The run's job whose command opens with these words, if it is running."""
+def job_process(process, job, forked=True):
+    """The process that does this job of the run's, if it is running."""
     for child in psutil.Process(process.pid).children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            if (line := child.cmdline())[1:2] == ["-P"] and line[3:][: len(words)] == [*words]:
+        with suppress(psutil.Error, OSError):
+            logs_to = Path(f"/proc/{child.pid}/fd/2").readlink().name
+            if logs_to == f"{job}.log" and child.cmdline()[1:2] == ["-P"]:
+                assert ("treefit.runtime.fork_server" in child.cmdline()) == forked
                 return child
     return None
+
+
+def stall(path):
+    """Make any job that reads this file wait for ever."""
+    times = path.stat().st_atime_ns, path.stat().st_mtime_ns
+    path.unlink()
+    os.mkfifo(path)
+    os.utime(path, ns=times)
 
 
 def kill_all(process):

@@ -6,13 +6,12 @@ import subprocess
 
 import pytest
 
-from tests.workflow.runs import BATCH, CHECKOUT, Project, job_process, kill_all, wait_for
+from tests.workflow.runs import BATCH, CHECKOUT, Project, job_process, kill_all, stall, wait_for
 from treefit.formats.matrices import read_matrix
 
 SPOILT = ">a\nACGTACGT\n>b\nACGTACGA\n>c\nACGTAC%T\n"
 # It can be read, so it takes a job to find the fault.
 UNUSABLE = ">a\nACGTACGT\n>b\nNNNNNNNN\n>c\nNNNNNNNN\n"
-BEST = "fit", "--method", "best"
 
 
 def visible_files(folder):
@@ -121,8 +120,8 @@ def test_an_input_is_not_replaced_through_a_linked_folder(resumed, tmp_path, cli
 
 def test_resuming_after_a_kill_in_a_fit_and_a_second_run_meanwhile(finished, tmp_path, cli):
     project = Project(finished.home, tmp_path / "out")
-    process = project.start("a.fasta")
-    wait_for(process, lambda: job_process(process, *BEST)).suspend()
+    process = project.start("a.fasta", "--", "all")
+    wait_for(process, lambda: job_process(process, "best", forked=False)).suspend()
     second = cli("run", project.home / "a.fasta", "-o", project.out)
     kill_all(process)
     assert (second.exit_code, second.stderr) == (
@@ -150,6 +149,7 @@ def test_resuming_after_a_kill_in_a_write(project):
 
 def test_a_job_that_the_system_kills_is_reported(resumed):
     (resumed.out / "a/comparison.tsv").unlink()
+    stall(resumed.out / "a/best-fit.nwk")
     process = resumed.start("a.fasta")
     wait_for(process, lambda: job_process(process, "compare")).kill()
     assert "treefit: a: compare was stopped" in process.communicate()[1]
@@ -163,8 +163,9 @@ def test_a_job_that_the_system_kills_is_reported(resumed):
 )
 def test_asking_a_run_to_stop_stops_its_jobs(resumed, inherited, sent):
     (resumed.out / "a/best-fit.nwk").unlink()
+    stall(resumed.out / "a/trees/nj.polished.nwk")
     process = resumed.start("a.fasta", preexec_fn=lambda: signal.signal(signal.SIGINT, inherited))
-    job = wait_for(process, lambda: job_process(process, *BEST))
+    job = wait_for(process, lambda: job_process(process, "best"))
     process.send_signal(sent)
     assert process.communicate()[1].endswith("stopped; the same command resumes the run\n")
     assert process.returncode == 130 and not job.is_running()

@@ -18,9 +18,9 @@ from treefit.model.matrix import DistanceMatrix
 from treefit.model.settings import SETTINGS, Settings
 from treefit.pipeline import work
 from treefit.pipeline.plan import Plan
-from treefit.pipeline.sheet import folder_names, sample_rows
 from treefit.runtime.errors import InputError
 from treefit.stages.config import checked, read_config
+from treefit.stages.sheet import folder_names, sample_rows
 
 FASTA = ">a\nACGT\n>b\nACGA\n>c\nACTT\n"
 
@@ -163,7 +163,7 @@ def test_a_generated_input_is_sized_once_it_exists(tmp_path):
     plan = Plan({"samples": [{"input": str(path)}], "generated_inputs": True}, tmp_path / "out")
     assert (sample := plan.unit("made")).taxa == 0
     path.write_text("".join(f">t{k}\nACGT\n" for k in range(9000)))
-    assert work.fit(plan.sized(sample), "nj").megabytes() > 3 * work.fit(sample, "nj").megabytes()
+    assert work.fit(plan.sized("made"), "nj").megabytes() > 3 * work.fit(sample, "nj").megabytes()
 
 
 def test_every_setting_is_a_flag_of_run(cli):

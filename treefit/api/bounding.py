@@ -88,10 +88,8 @@ def as_certified(data: Any, settings: Settings, certificate: Certificate) -> Dat
     dataset = as_dataset(data, settings)
     if settings.model or not dataset.sites:
         return dataset
-    model, gamma_shape = certificate.model, settings.gamma_shape or certificate.gamma_shape
-    if first_version:  # Its model was that release's default.
-        plainest = "jc69" if dataset.sites.selection.alignment.alphabet == "dna" else "poisson"
-        model = "snps" if dataset.sites.model == "snps" else plainest
+    model = dataset.sites.plainest_model if first_version else certificate.model
+    gamma_shape = settings.gamma_shape or certificate.gamma_shape
     measure: dict[str, Any] = {"model": model, "gamma_shape": gamma_shape}
     if model is None or measure == _measure(dataset):
         return dataset

@@ -68,8 +68,8 @@ class Need:
     def times(self, factor: float) -> "Need":
         return replace(self, seconds=self.seconds * factor)
 
-    def threads(self, most: int) -> int:
-        return max(1, min(most, int(self.seconds // SECONDS_A_THREAD))) if self.threaded else 1
+    def threads(self, most: int, seconds_each: float) -> int:
+        return max(1, min(most, int(self.seconds // seconds_each))) if self.threaded else 1
 
     def megabytes(self, attempt: int = 1, threads: int = 1) -> int:
         """The memory to declare, which doubles on each retry."""

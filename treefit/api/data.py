@@ -12,7 +12,6 @@ from treefit.model.dataset import Dataset
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.quality import Quality
 from treefit.model.settings import Settings
-from treefit.runtime.threads import using_threads
 
 
 def as_dataset(data: Any, settings: Settings) -> Dataset:
@@ -32,14 +31,3 @@ def as_dataset(data: Any, settings: Settings) -> Dataset:
     elif not isinstance(data, Alignment):
         data = Alignment.from_biopython(data, settings.alphabet)
     return prepared("alignment", data, "", settings)
-
-
-def distance_matrix(alignment: Any, model: str | None = None, **choices: Any) -> DistanceMatrix:
-    """The distances between the rows of an alignment, or in any input file.
-
-    The other keywords are the settings for reading an input. `mask` may also be an array that is
-    true for the columns to leave out.
-    """
-    settings = Settings(model=model, **choices)
-    with using_threads(settings.threads):
-        return as_dataset(alignment, settings).matrix

@@ -16,8 +16,8 @@ from treefit.model.settings import Settings
 @takes()
 def command(settings: Settings, folder: Path, plan: Path, **files: Path | None) -> None:
     """Draw the page and figures of one sample of a run."""
-    from treefit.pipeline.page import page
     from treefit.runtime.threads import using_threads
+    from treefit.stages.page import page
 
     with using_threads(settings.threads):
         page(folder, plan, **files)

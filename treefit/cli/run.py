@@ -8,6 +8,8 @@ import click
 
 from treefit.cli.options import PATH, config_option, flags, typed_flags
 from treefit.model.settings import SETTINGS
+from treefit.runtime.errors import InputError
+from treefit.stages.config import SAMPLES, checked, read_config
 
 
 class _PassingOn(click.Command):
@@ -62,11 +64,24 @@ def command(
 
     Flags override the config file. What follows -- goes to Snakemake, such as -n for a dry run.
     """
-    from treefit.pipeline import folder, launch, request
+    from treefit.formats.records import REPORT
+    from treefit.formats.sheets import is_sheet
+    from treefit.pipeline import EXAMPLE, launch
 
-    values = request.settings(config, typed_flags(given), pairs)
-    values |= request.samples(values, inputs, samples, example)
+    values = (read_config(config) if config else {}) | checked(typed_flags(given), Path())
+    for key, equals, value in (pair.partition("=") for pair in pairs):
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, not {key!r}")
+        values |= checked({key: value}, Path())
+    if bool(inputs) + bool(samples) + example > 1:
+        raise InputError("give inputs, --samples or --example, and only one of them")
+    if samples or example or (len(inputs) == 1 and is_sheet(inputs[0])):
+        values[SAMPLES] = str(EXAMPLE if example else samples or inputs[0])
+    elif inputs:
+        values[SAMPLES] = [{"input": str(path)} for path in inputs]
+    elif not values.keys() & {SAMPLES, "input"}:
+        raise InputError("give an input file, a sheet with --samples, or --example")
     code = launch.run(values, output, cores, profile, snakemake)
-    if not snakemake and (output / folder.REPORT).exists():
-        logging.getLogger(__name__).info(f"the report is {output / folder.REPORT}")
+    if not snakemake and (output / REPORT).exists():
+        logging.getLogger(__name__).info(f"the report is {output / REPORT}")
     raise SystemExit(code)

@@ -14,7 +14,7 @@ from treefit.cli.options import PATH, file_option
 )
 def command(folder: Path, plan: Path) -> None:
     """Write a run's report, scores and manifest from its samples'."""
-    from treefit.pipeline.folder import read_record
-    from treefit.pipeline.summary import write_summary
+    from treefit.formats.records import read_record
+    from treefit.stages.summary import write_summary
 
     write_summary(folder, read_record(plan), {})

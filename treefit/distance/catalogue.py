@@ -14,6 +14,8 @@ AUTO = "auto"
 DNA, PROTEIN, BOTH = ("dna",), ("protein",), ("dna", "protein")
 ANY = (*BOTH, "standard")
 SUBSTITUTIONS, DIFFERENCES = "substitutions per site", "differences per site"
+#: For each alphabet, the model in which all changes are alike.
+PLAINEST = {"dna": "jc69", "protein": "poisson"}
 
 _ALPHABET_NAMES = {"dna": "DNA", "protein": "protein", "standard": "standard characters"}
 
@@ -93,8 +95,7 @@ def without_likelihood(model: str | None, alphabet: str | None) -> str | None:
     if alphabet == "standard":
         return "takes only DNA or protein sequences"
     named = MODELS.get((model or AUTO).lower(), MODELS[AUTO])
-    if (
-        not named.gamma and named.name != "snps"
-    ):  # Just the models of substitution have gamma rates.
+    # Just the models of substitution have gamma rates.
+    if not named.gamma and named.name != "snps":
         return f"needs a model of substitution, and {named.name} gives only distances"
     return None

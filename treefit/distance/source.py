@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from treefit.distance import divergence, formulas
-from treefit.distance.catalogue import MODELS
+from treefit.distance.catalogue import MODELS, PLAINEST
 from treefit.distance.planes import TILE_ROWS, Planes, pack
 from treefit.distance.sites import Sites
 from treefit.model.arrays import Floats, Ints
@@ -57,8 +57,8 @@ class AlignmentDistances:
         else:
             fill = partial(divergence.fill, divergence.tabulated(model, self.selection, *settings))
         if self.model_table:
-            plain = "jc69" if self.selection.alignment.alphabet == "dna" else "poisson"
-            fill = partial(_fill_tempered, fill, self._by_formula(plain, equal_rates=True))
+            plain = self._by_formula(self.plainest_model, equal_rates=True)
+            fill = partial(_fill_tempered, fill, plain)
         object.__setattr__(self, "_fill", fill)
 
     @property
@@ -78,6 +78,12 @@ class AlignmentDistances:
     def unit(self) -> str:
         counted = self.model == "snps" and self.selection.alignment.alphabet != "dna"
         return "differences" if counted else MODELS[self.model].unit
+
+    @property
+    def plainest_model(self) -> str:
+        """The simplest model in the same unit, which was the default of version 0.1.0."""
+        alphabet = self.selection.alignment.alphabet
+        return "snps" if self.model == "snps" else PLAINEST.get(alphabet, self.model)
 
     def block(self, rows: Ints, columns: Ints) -> Floats:
         """A new array of distances: infinity if saturated, NaN if too few sites are shared."""

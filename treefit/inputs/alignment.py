@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from treefit.inputs.distances import alignment_distances, masked_columns
+from treefit.inputs.distances import masked_columns, under_model
 from treefit.model.alignment import Alignment
 from treefit.model.dataset import Dataset
 from treefit.model.settings import Settings
 from treefit.quality.alignments import screen_alignment
 from treefit.quality.pairs import screen_pairs
 
-#: The settings that are keywords of `alignment_distances`.
+#: The settings that are keywords of `under_model`.
 MEASURING = "model", "gamma_shape", "deletion", "min_overlap", "constant_sites", "mask"
 
 
@@ -28,9 +28,9 @@ def prepare(alignment: Alignment, format: str, settings: Settings) -> Dataset:
         masked=measuring.get("mask"),
         trusted=settings.trust_alignment,
     )
-    sites = alignment_distances(alignment, **measuring)
+    sites = under_model(alignment, **measuring)
     quality = screen_pairs(sites, quality)
     if len(quality.used) < sites.taxa:
         paired = alignment.of_taxa(np.isin(alignment.names, quality.used))
-        sites = alignment_distances(paired, **measuring)
+        sites = under_model(paired, **measuring)
     return Dataset("alignment", format, sites, quality, sites.notes, sites)

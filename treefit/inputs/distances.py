@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -20,8 +19,8 @@ LEAST_OVERLAP = 30
 MOST_SITES = 2**31 - 1
 
 
-def alignment_distances(
-    alignment: Any,
+def under_model(
+    alignment: Alignment,
     model: str | None = None,
     *,
     gamma_shape: float | None = None,
@@ -38,14 +37,8 @@ def alignment_distances(
     that is true for the columns to leave out. `variable_only` says whether constant sites were
     left out, where that is known.
     """
-    if not isinstance(alignment, Alignment):
-        alignment = Alignment.from_biopython(alignment)
     if alignment.sites > MOST_SITES:
         raise InputError(f"has {alignment.sites:,} sites, and the most is {MOST_SITES:,}")
-    if deletion not in ("pairwise", "complete"):
-        raise InputError(f"deletion is pairwise or complete, not {deletion!r}")
-    if min_overlap is not None and min_overlap < 1:
-        raise InputError("the least overlap must be 1 site or more")
     sites = Sites.of(alignment)
     variable_only = sites.only_variable if variable_only is None else variable_only
     only_snps, notes = constant_sites is None and variable_only, []

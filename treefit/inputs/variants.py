@@ -76,7 +76,7 @@ def _haploid(
 ) -> Dataset:
     """The sites as an alignment, which then takes any model and method that DNA does."""
     from treefit.distance.source import AlignmentDistances
-    from treefit.inputs.distances import alignment_distances
+    from treefit.inputs.distances import under_model
     from treefit.quality.pairs import screen_pairs
     from treefit.quality.samples import screen_samples
 
@@ -94,9 +94,7 @@ def _haploid(
         used = alignment
         if quality.excluded:
             used = alignment.of_taxa(np.array([sample.used for sample in quality.samples]))
-        return alignment_distances(
-            used, model, constant_sites=constant, variable_only=True, **measuring
-        )
+        return under_model(used, model, constant_sites=constant, variable_only=True, **measuring)
 
     called = np.array([np.count_nonzero(row != ord("N")) for row in alignment.characters])
     quality = screen_samples(

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from treefit.distance.catalogue import without_likelihood
+from treefit.distance.catalogue import PLAINEST, without_likelihood
 from treefit.distance.sites import Sites
 from treefit.distance.source import AlignmentDistances
 from treefit.likelihood import estimation, selection
@@ -40,6 +40,8 @@ _NO_CHANGE = 1e-3
 _CELLS_AT_ONCE = 2**23
 
 _known_patterns: WeakKeyDictionary[AlignmentDistances, Patterns] = WeakKeyDictionary()
+#: The commands of a batch each open the same alignment.
+_last_compared: dict[object, list[selection.Candidate]] = {}
 
 
 def obstacle(source: AlignmentDistances | None) -> str | None:
@@ -131,7 +133,13 @@ def compare_models(
     rows = np.arange(len(patterns.names)) % sample.alignment.taxa
     start = neighbour_joining(_finite(_plain(sample), rows), patterns.names)
     names = [name] if name else selection.CANDIDATES[patterns.alphabet]
-    return selection.compare(patterns, start, names, gamma_shape)
+    arrays = patterns.codes, patterns.weights, start.parent, start.length
+    question = *names, gamma_shape, variable_only, *(array.tobytes() for array in arrays)
+    if (ranked := _last_compared.get(question)) is None:
+        ranked = selection.compare(patterns, start, names, gamma_shape)
+        _last_compared.clear()
+        _last_compared[question] = ranked
+    return ranked
 
 
 def _patterns(source: AlignmentDistances) -> Patterns:
@@ -175,9 +183,7 @@ def _sites_per_unit(source: AlignmentDistances, patterns: Patterns) -> float:
 
 
 def _plain(sites: Sites) -> AlignmentDistances:
-    return AlignmentDistances(
-        sites, "jc69" if sites.alignment.alphabet == "dna" else "poisson", None, 1
-    )
+    return AlignmentDistances(sites, PLAINEST[sites.alignment.alphabet], None, 1)
 
 
 def _finite(source: AlignmentDistances, rows: Ints) -> Floats:

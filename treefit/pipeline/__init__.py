@@ -13,3 +13,4 @@ _BUNDLED = PACKAGE / "pipeline" / "bundled"
 ROOT = _BUNDLED if _BUNDLED.is_dir() else PACKAGE.parent
 WORKFLOW = ROOT / "workflow"
 SNAKEFILE = str(WORKFLOW / "Snakefile")
+EXAMPLE = ROOT / "config" / "samples.tsv"

@@ -2,26 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import reduce
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import cache, reduce
 from types import SimpleNamespace
 from typing import Any
 
-from snakemake.io import directory
+from snakemake.io import directory, is_flagged
 from snakemake.utils import format as expanded
 
 from treefit.api.costs import Need
 from treefit.formats.output import write_text
+from treefit.formats.records import Record, read_record, write_record
 from treefit.pipeline import work
-from treefit.pipeline.folder import Record, read_record, write_record
 from treefit.pipeline.sample import Sample
 from treefit.pipeline.step import NOT_PLANNED, Wildcards
-from treefit.pipeline.units import VIEWER_FOLDERS
 from treefit.pipeline.wiring import BATCH, Wiring
 
 #: Only some steps share their work, so a job of all steps takes a thread for this many seconds.
-SECONDS_A_THREAD = 120
+SECONDS_A_THREAD = 60
 #: How every step's command ends. The job of all steps has threads and a log of its own.
 _ENDING = " --threads {threads}"
 
@@ -44,139 +42,92 @@ class _Job:
         return str(expanded(text, wildcards=SimpleNamespace(**self.wildcards), **names))
 
 
-@dataclass(frozen=True)
-class Batch:
-    """The rule for samples that have the same jobs."""
+class Batches:
+    """The rules to define after those of the steps: one for each set of samples with like jobs."""
 
-    wiring: Wiring
-    name: str
-    samples: list[str]
-    #: What the jobs make within a sample's folder.
-    files: list[str]
-    needs: dict[str, Need] = field(default_factory=dict)
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring, self._need = wiring, cache(self._total_need)
+        self._rules = [rule for rule in wiring.workflow.rules if rule.input.get("settings")]
+        self._jobs_of_outline: dict[object, list[_Job]] = {}
+        self.step = replace(
+            wiring.all_steps,
+            when=lambda _: wiring.batching,
+            need=self._need,
+            seconds_a_thread=SECONDS_A_THREAD,
+        )
+        # A cluster's nodes read the rules from a file, and so plan no other sample.
+        record, main = wiring.plan.private / "batches.json", wiring.workflow.is_main_process
+        self.rules: list[Record] = self._planned() if main else read_record(record)["batches"]
+        wiring.batched = {sample for rule in self.rules for sample in rule["samples"]}
+        if wiring.writes:
+            write_record({"batches": self.rules}, record)
 
-    def entry(self) -> Record:
-        return {key: getattr(self, key) for key in ("name", "samples", "files")}
+    def constraint(self, rule: Record) -> str:
+        return "|".join(map(re.escape, rule["samples"]))
 
-    @property
-    def constraint(self) -> str:
-        return "|".join(map(re.escape, self.samples))
+    def outputs(self, rule: Record) -> list[str]:
+        files = rule["outputs"].items()
+        return [(directory if folder else str)(self._wiring.path(name)) for name, folder in files]
 
-    @property
-    def outputs(self) -> list[str]:
-        flagged = ((directory if name in VIEWER_FOLDERS else str, name) for name in self.files)
-        return [flag(self.wiring.path(name)) for flag, name in flagged]
-
-    def settings(self, wildcards: Wildcards) -> str:
-        return self.wiring.batch_settings(wildcards) if self.wiring.batching else NOT_PLANNED
-
-    def need(self, wildcards: Wildcards) -> Need:
-        if (sample := wildcards["sample"]) not in self.needs:
-            self.needs[sample] = _need(self.wiring, _jobs(self.wiring, sample), sample)
-        return self.needs[sample]
-
-    def take_precedence(self) -> None:
-        """Prefer this rule, just defined, to those of the steps."""
-        *_, own = self.wiring.workflow.rules
-        for rule in _step_rules(self.wiring):
+    def prefer_last_rule(self) -> None:
+        *_, own = self._wiring.workflow.rules
+        for rule in self._rules:
             # The names are final, and `ruleorder` would give them a module's prefix again.
-            self.wiring.workflow._ruleorder.add(own.name, rule.name)
+            self._wiring.workflow._ruleorder.add(own.name, rule.name)
 
     def commands(self, wildcards: Wildcards) -> str:
         """The file that lists them. A dry run is spared the work."""
-        path = Path(self.wiring.batch_settings(wildcards)).with_name(f"{BATCH}.txt")
-        workflow = self.wiring.workflow
-        if workflow.is_main_process and not workflow.output_settings.dryrun:
-            jobs = _jobs(self.wiring, wildcards["sample"])
+        path = self._wiring.settings_folder(wildcards["sample"]) / f"{BATCH}.txt"
+        if self._wiring.writes:
+            jobs = self._jobs(self._wiring.plan.unit(wildcards["sample"]))
             write_text("".join(f"{job.command}\n" for job in jobs), path)
         return str(path)
 
-    def threads(self, wildcards: Wildcards) -> int:
-        need, most = self.need(wildcards), self.wiring.most_threads(wildcards)
-        return min(need.threads(most), 1 + int(need.seconds // SECONDS_A_THREAD))
+    def _planned(self) -> list[Record]:
+        plan, settings = self._wiring.plan, self._wiring.plan.settings
+        if len(plan.rows) <= settings.batch_samples or settings.generated_inputs:
+            return []
+        alike: dict[object, list[Sample]] = {}
+        for sample in plan.samples:
+            # A folder of genomes is never batched, so that its sketches outlast a rerun.
+            if not sample.genomes and self._need(sample).seconds <= 60 * settings.job_minutes:
+                alike.setdefault(work.outline(sample), []).append(sample)
+        return [
+            {
+                "name": f"{BATCH}_{number}" if number > 1 else BATCH,
+                "samples": [sample.name for sample in samples],
+                "outputs": self._outputs(samples[0]),
+            }
+            for number, samples in enumerate(alike.values(), 1)
+        ]
 
-    def megabytes(self, wildcards: Wildcards, attempt: int, threads: int) -> int:
-        return self.need(wildcards).megabytes(attempt, threads)
+    def _outputs(self, sample: Sample) -> dict[str, bool]:
+        """What its jobs make within its folder, and whether each is a folder itself."""
+        folder = self._wiring.path("", sample.name) + "/"
+        paths = (path for job in self._jobs(sample) for path in job.output)
+        return {path.removeprefix(folder): is_flagged(path, "directory") for path in paths}
 
-    def minutes(self, wildcards: Wildcards, attempt: int) -> int:
-        return self.need(wildcards).minutes(attempt)
+    def _total_need(self, sample: Sample) -> Need:
+        if (outline := work.outline(sample)) not in self._jobs_of_outline:
+            self._jobs_of_outline[outline] = self._jobs(sample)
+        steps, own = self._wiring.steps, {"sample": sample.name}
+        jobs = self._jobs_of_outline[outline]
+        return reduce(Need.then, (steps[j.input.settings].needs(j.wildcards | own) for j in jobs))
 
+    def _jobs(self, sample: Any) -> list[_Job]:
+        """The jobs that make a sample's results, each after those that it needs."""
+        wanted: list[str | _Job] = list(reversed(self._wiring.targets(sample)))
+        seen, jobs = set(), []
+        while wanted:
+            if isinstance(item := wanted.pop(), _Job):
+                jobs.append(item)
+            elif item not in seen and (job := next(self._producers(item), None)):
+                seen |= set(job.output)
+                wanted += [job, *reversed(job.input)]
+        return jobs
 
-def batches(wiring: Wiring) -> list[Batch]:
-    """The rules to define. A cluster's nodes read them from a file, and so plan no other sample."""
-    record, workflow = wiring.plan.private / "batches.json", wiring.workflow
-    if not workflow.is_main_process:
-        return [Batch(wiring, **entry) for entry in read_record(record)["batches"]]
-    found = _planned(wiring)
-    if not workflow.output_settings.dryrun:
-        write_record({"batches": [batch.entry() for batch in found]}, record)
-    return found
-
-
-def _planned(wiring: Wiring) -> list[Batch]:
-    plan, settings = wiring.plan, wiring.plan.settings
-    if len(plan.rows) <= settings.batch_samples or settings.generated_inputs:
-        return []
-    alike: dict[object, tuple[list[_Job], dict[str, Need]]] = {}
-    # A folder of genomes is never batched, so that its sketches outlast a rerun.
-    for sample in (unit for unit in plan.units if isinstance(unit, Sample) and not unit.genomes):
-        if (outline := _outline(sample)) not in alike:
-            alike[outline] = _jobs(wiring, sample.name), {}
-        jobs, needs = alike[outline]
-        if (need := _need(wiring, jobs, sample.name)).seconds <= 60 * settings.job_minutes:
-            needs[sample.name] = need
-            wiring.batched.add(sample.name)
-    found = [(jobs, needs) for jobs, needs in alike.values() if needs]
-    return [
-        Batch(
-            wiring,
-            f"{BATCH}_{number}" if number > 1 else BATCH,
-            list(needs),
-            [path.removeprefix(_folder(wiring, job)) for job in jobs for path in job.output],
-            needs,
-        )
-        for number, (jobs, needs) in enumerate(found, 1)
-    ]
-
-
-def _outline(sample: Sample) -> object:
-    """What two samples share if they have the same jobs."""
-    fits = (work.tries(sample, method) for method in (*sample.choice.methods, "best"))
-    parts = (one.parts for one in (work.distances(sample), work.replicates(sample), *fits))
-    return *sample.shown, *sample.estimate, *parts
-
-
-def _folder(wiring: Wiring, job: _Job) -> str:
-    return wiring.path("", job.wildcards["sample"]) + "/"
-
-
-def _need(wiring: Wiring, jobs: list[_Job], sample: str) -> Need:
-    """What such jobs take in all, for this sample."""
-    steps = ((wiring.steps[job.input.settings], job.wildcards) for job in jobs)
-    return reduce(Need.then, (step.needs(own | {"sample": sample}) for step, own in steps))
-
-
-def _step_rules(wiring: Wiring) -> list[Any]:
-    return [rule for rule in wiring.workflow.rules if rule.input.get("settings")]
-
-
-def _jobs(wiring: Wiring, sample: str) -> list[_Job]:
-    """The jobs that make a sample's results, each after those that it needs."""
-    rules = _step_rules(wiring)
-    unit, seen, jobs = wiring.plan.unit(sample), set(), []
-    assert unit
-    wanted: list[str | _Job] = list(reversed(wiring.targets(unit)))
-    while wanted:
-        if isinstance(item := wanted.pop(), _Job):
-            jobs.append(item)
-        elif item not in seen and (job := next(_producers(rules, item), None)):
-            seen |= set(job.output)
-            wanted += [job, *reversed(job.input)]
-    return jobs
-
-
-def _producers(rules: list[Any], path: str) -> Iterator[_Job]:
-    for rule in (rule for rule in rules if rule.is_producer(path)):
-        wildcards = rule.get_wildcards(path)
-        if (input := rule.expand_input(wildcards)[0]).settings != NOT_PLANNED:
-            yield _Job(rule, wildcards, input)
+    def _producers(self, path: str) -> Iterator[_Job]:
+        for rule in (rule for rule in self._rules if rule.is_producer(path)):
+            wildcards = rule.get_wildcards(path)
+            if (input := rule.expand_input(wildcards)[0]).settings != NOT_PLANNED:
+                yield _Job(rule, wildcards, input)

@@ -1,21 +1,13 @@
-"""Which code and libraries the jobs run."""
+"""Which code the jobs run."""
 
 import hashlib
 import os
-import platform
 import sys
-from contextlib import suppress
 from functools import cache
-from importlib import metadata
 from itertools import chain
 
 from treefit import __version__
 from treefit.pipeline import PACKAGE, WORKFLOW
-
-_LIBRARIES = (
-    "biopython cyvcf2 dendropy highspy kalign-python llvmlite matplotlib numba numpy "
-    "phylo-treetime pulp scipy snakemake sourmash"
-)
 
 
 @cache
@@ -27,15 +19,6 @@ def code_version() -> str:
         for name in sorted(name for name in files if not name.startswith(".")):
             digest.update(name.encode() + (PACKAGE / folder / name).read_bytes())
     return f"{__version__}+{digest.hexdigest()[:12]}"
-
-
-def software() -> dict[str, str]:
-    """The versions of Python and of the libraries here. highspy's is that of the HiGHS solver."""
-    versions = {"python": platform.python_version()}
-    for name in _LIBRARIES.split():
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    return versions
 
 
 def expose_command(conda: bool) -> None:

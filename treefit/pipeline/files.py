@@ -1,36 +1,28 @@
 """What is known of the user's files, kept until a file changes."""
 
-import hashlib
-import json
 from collections.abc import Callable, Collection
 from pathlib import Path
+from stat import S_ISDIR, S_ISREG
 from typing import Any
 
-from treefit.formats.genomes import genome_files
+from treefit.formats.records import (
+    checksum,
+    data_checksum,
+    file_checksum,
+    read_record,
+    write_record,
+)
 from treefit.formats.text import blaming
 from treefit.pipeline.environment import code_version
-from treefit.pipeline.folder import read_record, write_record
 from treefit.runtime.errors import InputError
 from treefit.stages.config import Config, named_files
 
 _DIGITS = 20
 
 
-def checksum(path: str | Path) -> str:
-    """SHA-256, as `sha256sum` prints it. A folder's is that of its assemblies' names and sums."""
-    if Path(path).is_dir():
-        return _joined({name: checksum(file) for name, file in genome_files(path).items()})
-    with blaming(path), Path(path).open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
 def digest(*parts: object) -> str:
     """A short name for these values under this version of the package."""
-    return _joined([code_version(), *parts])[:_DIGITS]
-
-
-def _joined(data: object) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
+    return data_checksum([code_version(), *parts])[:_DIGITS]
 
 
 class FileFacts:
@@ -50,9 +42,7 @@ class FileFacts:
         return path in self._awaited
 
     def checksum(self, path: str) -> str:
-        if Path(path).is_dir():
-            return _joined({n: self.checksum(str(file)) for n, file in genome_files(path).items()})
-        return str(self._fact(path, "sha256", lambda: checksum(path)))
+        return checksum(path, lambda file: self._fact(file, "sha256", lambda: file_checksum(file)))
 
     def checksums(self, values: Config, made: Collection[str] = ()) -> dict[str, str]:
         """Of the files that these settings name, but for those that rules make."""
@@ -70,7 +60,7 @@ class FileFacts:
     def _fact(self, path: str, question: str, find: Callable[[], object]) -> Any:
         with blaming(path):
             stat = Path(path).stat()
-            if not (Path(path).is_file() or Path(path).is_dir()):
+            if not (S_ISREG(stat.st_mode) or S_ISDIR(stat.st_mode)):
                 raise InputError("is not a regular file, which the workflow needs")
         # The change time also moves when a copy keeps the old modification time.
         stamp = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]

@@ -1,47 +1,27 @@
-"""The result folder: the names in it, its versioned records, and which files are treefit's."""
+"""Which files in a result folder are treefit's."""
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
-from treefit.formats.output import write_json
+from treefit.formats.records import (
+    MANIFEST,
+    OUTDATED,
+    REPORT,
+    RUN_FILES,
+    read_json,
+    read_record,
+    write_record,
+)
 from treefit.runtime.errors import InputError
-from treefit.stages.files import read_json
 
-Record = dict[str, Any]
-
-#: The version of the folder's layout and of every record in it.
-VERSION = 2
-
-REPORT, SCORES, MANIFEST = RUN_FILES = ("report.html", "scores.tsv", "manifest.json")
 #: Jobs' settings, caches and the lock.
 PRIVATE = ".treefit"
-#: Where results go that a failed run should have replaced.
-OUTDATED = "outdated"
 #: In a sample's folder, all that these hold is treefit's.
 SUBFOLDERS = "work", "logs", "benchmarks", "figures"
-#: A sample's or a group's part of the run's report, and its rows of the scores.
-SECTION = "work/section.json"
-
-
-def write_record(record: Mapping[str, Any], path: Path) -> None:
-    write_json({"version": VERSION, **record}, path)
-
-
-def read_record(path: Path) -> Record:
-    """A record, refusing one that a later treefit wrote."""
-    record = read_json(path)
-    if not (isinstance(record, dict) and isinstance(record.get("version"), int)):
-        raise InputError(f"{path}: is damaged, or was not written by treefit")
-    if record["version"] > VERSION:
-        raise InputError(
-            f"{path}: is in version {record['version']} of the format; upgrade treefit"
-        )
-    return record
 
 
 class Ownership:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from treefit.formats.records import REPORT
 from treefit.formats.sizes import Size
-from treefit.pipeline.folder import REPORT, Record
 from treefit.pipeline.sample import Sample
 from treefit.pipeline.units import Unit
 from treefit.stages.config import Config
@@ -52,6 +52,6 @@ class Group(Unit):
     def shown(self) -> list[str]:
         return [*super().shown, "work/combined.json"]
 
-    def page_plan(self) -> Record:
+    def page_plan(self) -> Config:
         members = [member.name for member in self.members]
-        return {"settings": self.values("figures"), "results": self.results, "members": members}
+        return self.values("figures") | {"plan": {"results": self.results, "members": members}}

@@ -6,18 +6,21 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
 
 from treefit.formats.output import write_json
+from treefit.formats.records import read_record
+from treefit.model.names import listing
 from treefit.pipeline import PACKAGE, ROOT, SNAKEFILE, WORKFLOW
-from treefit.pipeline.folder import PRIVATE, read_record
+from treefit.pipeline.folder import PRIVATE
 from treefit.pipeline.outcome import FAILURES, NO_SPACE, is_full
-from treefit.pipeline.plan import Plan, warn_of_dropped
+from treefit.pipeline.plan import Plan
 from treefit.pipeline.watching import ignore_hangups, relaying_signals, show_progress
 from treefit.runtime.errors import INPUT_FAULT, INTERRUPTED, InputError
+from treefit.runtime.fork_server import serving
 from treefit.runtime.memory import memory_allowance
 from treefit.stages.config import Config
 
@@ -26,6 +29,15 @@ log = logging.getLogger(__name__)
 _PROFILES = WORKFLOW / "profiles"
 #: The share of the machine's memory that jobs may declare together.
 _MEMORY_FOR_JOBS = 0.9
+#: Jobs are forked from one process if no sample's sites and matrix have more cells than this.
+#: Snakemake's benchmarks cannot see the memory of such a job, which matters only for larger ones.
+_MOST_CELLS_FORKED = 3_000_000
+#: What is slow to import, of all that the jobs of every run need.
+_PRELOADED = (
+    *(f"treefit.stages.{name}" for name in ("bound", "phylogeny", "page")),
+    *(f"treefit.methods.{name}" for name in ("best", "lp.fitting", "pivot")),
+    *("treefit.cli.options", "Bio.SeqIO", "dendropy", "matplotlib.backends.backend_pdf"),
+)
 #: `python -m snakemake`, spared the garbage collections of its imports.
 _SNAKEMAKE = (
     "from treefit.runtime.collecting import collect_rarely; collect_rarely(); "
@@ -53,7 +65,11 @@ def run(
     command = [sys.executable, "-P", "-c", _SNAKEMAKE, "--snakefile", SNAKEFILE]
     command += _profile_flags(profile)
     command += ["--cores", str(cores)] if cores else []
-    warn_of_dropped(plan, plan.prepare())
+    if dropped := listing(plan.dropped(plan.prepare())):
+        log.warning(f"treefit: left from an earlier run, and no part of this one: {dropped}")
+    small = all(s.taxa * (s.taxa + s.size.sites) <= _MOST_CELLS_FORKED for s in plan.samples)
+    # Snakemake's arguments may send jobs to other machines or environments.
+    forked = small and profile == "laptop" and not arguments and sys.platform == "linux"
     with _lock(root) as lock:
         plan.facts.save()
         (root / FAILURES).unlink(missing_ok=True)
@@ -65,20 +81,22 @@ def run(
                 scrap.unlink()
         # Snakemake's lock would outlive a kill, and keep the same command from resuming.
         command += ["--configfile", str(path), "--directory", str(root), "--nolock", *arguments]
-        with (
-            relaying_signals() as stopped,
-            subprocess.Popen(
+        with relaying_signals() as stopped, ExitStack() as running:
+            environment, held = _environment(root), [lock.fileno()]
+            if forked:
+                held += running.enter_context(serving(_PRELOADED, environment))
+            process = subprocess.Popen(
                 command,
-                env=_environment(root),
-                pass_fds=[lock.fileno()],
+                env=environment,
+                pass_fds=held,
                 stderr=None if arguments else subprocess.PIPE,
                 text=True,
                 errors="replace",
                 preexec_fn=ignore_hangups,
-            ) as process,
-        ):
-            said = show_progress(process.stderr, root) if process.stderr else []
-            process.wait()
+            )
+            with process:
+                said = show_progress(process.stderr, root) if process.stderr else []
+                process.wait()
         if stopped.is_set() and process.returncode:
             log.warning("treefit: stopped; the same command resumes the run")
             return INTERRUPTED

@@ -7,12 +7,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from treefit.pipeline.folder import OUTDATED, PRIVATE, Ownership, write_record
+from treefit.formats.records import MANIFEST, OUTDATED, write_record
+from treefit.pipeline.folder import PRIVATE, Ownership
 from treefit.pipeline.group import Group
 from treefit.pipeline.plan import Plan
-from treefit.pipeline.summary import Failure, write_summary
 from treefit.pipeline.units import Refused, Unit
 from treefit.runtime.errors import InputError
+from treefit.stages.summary import Failure, write_summary
 
 #: The failures of the last run, for the process that launched it.
 FAILURES = f"{PRIVATE}/failures.json"
@@ -40,7 +41,7 @@ def report_failures(workflow: Any, plan: Plan, owned: Ownership) -> None:
         if owned.set_aside(stale):
             messages.append(f"earlier results that no longer hold are in {plan.root / OUTDATED}/")
         write_record({"failures": [vars(one) for one in failed.values()]}, plan.root / FAILURES)
-        if "manifest.json" in stale and len(failed) < len(plan.units):
+        if MANIFEST in stale and len(failed) < len(plan.units):
             write_summary(plan.root, plan.summary_plan(owned), failed)
     except (InputError, OSError) as error:
         messages.append(str(error))

@@ -1,9 +1,9 @@
 """A run's samples and groups. Each is planned when it is first asked for."""
 
-import logging
 import os
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -11,17 +11,17 @@ from typing import Any
 
 from treefit.formats.extensions import extension
 from treefit.formats.genomes import genome_files
+from treefit.formats.records import OUTDATED, RUN_FILES, Record
 from treefit.formats.sizes import Size
 from treefit.formats.text import blaming
 from treefit.inputs.registry import KINDS, names_in, needs_aligning, size_of
-from treefit.model.names import listing
 from treefit.model.settings import SETTINGS, Settings
+from treefit.pipeline.environment import code_version
 from treefit.pipeline.files import FileFacts, digest
-from treefit.pipeline.folder import OUTDATED, PRIVATE, RUN_FILES, SUBFOLDERS, Ownership, Record
+from treefit.pipeline.folder import PRIVATE, SUBFOLDERS, Ownership
 from treefit.pipeline.group import Group
 from treefit.pipeline.names import NAMING, check_names
 from treefit.pipeline.sample import Sample
-from treefit.pipeline.sheet import folder_names, sample_rows
 from treefit.pipeline.units import Refused, Unit
 from treefit.runtime.errors import InputError
 from treefit.stages.config import (
@@ -33,8 +33,7 @@ from treefit.stages.config import (
     checked,
     named_files,
 )
-
-log = logging.getLogger(__name__)
+from treefit.stages.sheet import folder_names, sample_rows
 
 DEFAULT_OUTPUT = "results"
 _DEFAULTS: Config = {
@@ -94,15 +93,18 @@ class Plan:
     def units(self) -> list[Unit]:
         return [unit for name in self.names if (unit := self.unit(name))]
 
-    def sized(self, unit: Unit) -> Unit:
+    @property
+    def samples(self) -> list[Sample]:
+        """Those that can run."""
+        return [unit for unit in self.units if isinstance(unit, Sample)]
+
+    def sized(self, name: str) -> Unit | None:
         """The unit with its true size, once its generated input is there."""
-        path = unit.settings.input or ""
-        if not (isinstance(unit, Sample) and self.facts.is_awaited(path) and Path(path).exists()):
-            return unit
-        try:
-            return replace(unit, size=size_of(path, unit.settings))
-        except InputError:
-            return unit  # The job will meet the fault, and report it.
+        unit = self.unit(name)
+        if isinstance(unit, Sample) and self.facts.is_awaited(path := unit.settings.input or ""):
+            with suppress(InputError):  # It is still missing, or its job will report the fault.
+                return replace(unit, size=size_of(path, unit.settings))
+        return unit
 
     def prepare(self) -> Ownership:
         """Plan everything, and refuse now whatever would harm the user's files or results."""
@@ -125,11 +127,9 @@ class Plan:
 
     def summary_plan(self, owned: Ownership) -> Record:
         """What `treefit summarize` is to sum up."""
-        samples = (unit for unit in self.units if isinstance(unit, Sample))
-        sums = (
-            self.facts.checksums(as_config(unit.settings.changed()), unit.made) for unit in samples
-        )
+        sums = (self.facts.checksums(one.settings.changed(), one.made) for one in self.samples)
         return {
+            "treefit": code_version(),
             "config": self.config,
             "inputs": {path: found for each in sums for path, found in each.items()},
             "results": {unit.name: unit.results for unit in self.units},
@@ -139,7 +139,7 @@ class Plan:
     def _sample(self, name: str, settings: Settings) -> Unit:
         path, folder, facts = settings.input or "", self.root / name, self.facts
         try:
-            facts.checksums(as_config(settings.changed()), Unit(folder, settings).made)
+            facts.checksums(settings.changed(), Unit(folder, settings).made)
             if facts.is_awaited(path):
                 points = settings.points or extension(path) == ".npy"
                 return Sample(folder, settings, Size("points" if points else "alignment", 0, 0))
@@ -198,10 +198,3 @@ class Plan:
             real = Path(file).resolve()
             if results.intersection(map(str, (real, *real.parents))) or str(real) in folders:
                 raise InputError(f"{file}: is where results would go; choose another folder")
-
-
-def warn_of_dropped(plan: Plan, owned: Ownership) -> None:
-    if dropped := plan.dropped(owned):
-        log.warning(
-            f"treefit: left from an earlier run, and no part of this one: {listing(dropped)}"
-        )

@@ -6,10 +6,11 @@ from functools import cached_property
 
 from treefit.api.choice import Choice, choose
 from treefit.bounds.sizes import MOST_TAXA_CERTIFIED
+from treefit.formats.records import REPORT, Record
 from treefit.formats.sizes import Size
 from treefit.methods.registry import METHODS
-from treefit.pipeline.folder import REPORT, Record
-from treefit.pipeline.units import VIEWER_FOLDERS, Unit
+from treefit.model.settings import TOPICS
+from treefit.pipeline.units import Unit
 from treefit.stages.config import Config
 
 MOST_TAXA_EXPORTED = 3_000
@@ -19,6 +20,8 @@ MOST_TAXA_VIEWED = 20_000
 MOST_TAXA_RESCORED = 20_000
 #: The settings that `treefit align` has applied to what it writes.
 ALIGNING = "input", "format", "locus", "mask"
+#: The results that are folders.
+VIEWER_FOLDERS = "microreact", "itol"
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,10 @@ class Sample(Unit):
             values = {key: values[key] for key in values if key not in ALIGNING}
             values["input"] = self.prepared
         return values
+
+    def everything(self) -> Config:
+        """All the settings that can change a result."""
+        return super().values(*TOPICS.keys() - {"workflow"}, "memory_gb", "matrix_taxa")
 
     def aligning(self) -> Config:
         return super().values(*ALIGNING, "alphabet")
@@ -178,8 +185,11 @@ class Sample(Unit):
         matrix = ["work/distances.tfm"] * self.choice.matrix
         return [*super().shown, *matrix, *(f"work/{name}.json" for name in names)]
 
-    def page_plan(self) -> Record:
-        choice, plan = self.choice, super().page_plan()
-        plan["settings"] |= {} if choice.matrix else self.data()
-        entries = {"trees": self.trees, "bound": choice.bound, "scored": self.scored}
-        return plan | entries | {"skipped": choice.skipped, "notes": choice.notes}
+    def page_plan(self) -> Config:
+        """The settings of its page, and what that is to show."""
+        choice = self.choice
+        shown = self.values("report", "problem", "work", "polish", "dates")
+        plan: Record = {"results": [name for name in self.results if name not in VIEWER_FOLDERS]}
+        plan |= {"trees": self.trees, "bound": choice.bound, "scored": self.scored}
+        plan |= {"skipped": choice.skipped, "notes": choice.notes}
+        return shown | ({} if choice.matrix else self.data()) | {"plan": plan}

@@ -10,8 +10,8 @@ from snakemake.io import ancient
 
 from treefit.api import costs
 from treefit.api.costs import Need
+from treefit.formats.records import SECTION
 from treefit.pipeline.files import digest
-from treefit.pipeline.folder import SECTION
 from treefit.pipeline.sample import Sample
 from treefit.pipeline.units import Unit
 from treefit.stages.config import named_files
@@ -42,6 +42,7 @@ class Step:
     need: OfUnit = lambda unit, **_: costs.need(costs.TREES, unit.taxa)
     #: The `Work` that this step is a share of.
     share_of: OfUnit | None = None
+    seconds_a_thread: float = costs.SECONDS_A_THREAD
 
     @property
     def log(self) -> str:
@@ -55,11 +56,7 @@ class Step:
         if not (unit := self._unit(wildcards)):
             return NOT_PLANNED
         values, facts = self._call(self.values, wildcards), self.wiring.plan.facts
-        name = digest(
-            values,
-            facts.checksums(values.get("settings", values), unit.made),
-            self.parts(wildcards),
-        )
+        name = digest(values, facts.checksums(values, unit.made), self.parts(wildcards))
         job = self.job.removesuffix(".{part}").format_map(wildcards)
         path = self.wiring.stored(values, unit.name, job, name)
         self.wiring.steps[path] = self
@@ -70,7 +67,7 @@ class Step:
         if not (unit := self._unit(wildcards)):
             return []
         values = self._call(self.values, wildcards)
-        paths, here = list(named_files(values.get("settings", values))), f"{Path.cwd()}/"
+        paths, here = list(named_files(values)), f"{Path.cwd()}/"
         made = [path.removeprefix(here) for path in paths if path in unit.made]
         own = (path for path in paths if path not in unit.made and not _UNSAFE.search(path))
         return [*made, *map(ancient, own)]
@@ -109,15 +106,14 @@ class Step:
 
     def needs(self, wildcards: Wildcards) -> Need:
         """Snakemake asks again just before a job starts, when a generated input has a size."""
-        plan = self.wiring.plan
-        unit = plan.unit(wildcards["sample"])
-        assert unit
-        found = self._call(self.share_of or self.need, wildcards, plan.sized(unit))
+        unit = self.wiring.plan.sized(wildcards["sample"])
+        found = self._call(self.share_of or self.need, wildcards, unit)
         need: Need = found.need.times(1 / self.parts(wildcards)) if self.share_of else found
         return need
 
     def threads(self, wildcards: Wildcards) -> int:
-        return self.needs(wildcards).threads(self.wiring.most_threads(wildcards))
+        most = self._call(lambda unit, **_: unit.settings.threads, wildcards) or 1
+        return self.needs(wildcards).threads(most, self.seconds_a_thread)
 
     def megabytes(self, wildcards: Wildcards, attempt: int, threads: int) -> int:
         return self.needs(wildcards).megabytes(attempt, threads)

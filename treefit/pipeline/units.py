@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from treefit.formats.records import REPORT
 from treefit.model.settings import Settings
-from treefit.pipeline.folder import REPORT, Record
 from treefit.stages.config import Config, as_config
-
-#: The results that are folders.
-VIEWER_FOLDERS = "microreact", "itol"
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +41,6 @@ class Unit:
     def shown(self) -> list[str]:
         """The files that its page is made from."""
         return [name for name in self.results if name != REPORT]
-
-    def page_plan(self) -> Record:
-        """What `treefit report` is to show."""
-        shown = self.values("report", "problem", "work", "polish", "dates")
-        return {"settings": shown, "results": [n for n in self.results if n not in VIEWER_FOLDERS]}
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,23 +10,19 @@ from pathlib import Path
 from typing import Any
 
 from treefit.formats.output import write_json
-from treefit.model.settings import TOPICS
+from treefit.formats.records import RUN_FILES, SECTION, VERSION, Record
 from treefit.pipeline import outcome
 from treefit.pipeline.environment import expose_command
 from treefit.pipeline.files import digest
-from treefit.pipeline.folder import RUN_FILES, SECTION, VERSION, Record
 from treefit.pipeline.plan import Plan
 from treefit.pipeline.sample import Sample
 from treefit.pipeline.step import OfUnit, Step, Wildcards
 from treefit.pipeline.units import Unit
 from treefit.runtime.errors import INPUT_FAULT, InputError
-from treefit.stages.config import as_config
 
 #: The rule that does all of a sample's steps.
 BATCH = "all_steps"
 _WHOLE_RUN = re.compile(rf"(\w+_)?(all|default|{BATCH}(_\d+)?)")
-#: Of the settings that plan a run, those that can change a result.
-_CHOOSING = "memory_gb", "matrix_taxa"
 
 
 class Wiring:
@@ -43,15 +39,19 @@ class Wiring:
         self.workflow = workflow
         #: The step that each settings file was made for.
         self.steps: dict[str, Step] = {}
+        self.all_steps = self.step(BATCH, Sample.everything)
+        #: The samples that have a rule of all steps.
         self.batched: set[str] = set()
+        #: Whether this process is the one that keeps the folder's records.
+        self.writes = workflow.is_main_process and not workflow.output_settings.dryrun
         with _refusing():
             self.plan = Plan(config, on_node=not workflow.is_main_process)
             self._root = f"{self.plan.root}/".removeprefix("./")
             if workflow.is_main_process:
                 self.owned = self.plan.prepare()
                 self.plan.facts.save()
-                if not workflow.output_settings.dryrun:
-                    self.owned.save()
+            if self.writes:
+                self.owned.save()
 
     @cached_property
     def batching(self) -> bool:
@@ -97,22 +97,12 @@ class Wiring:
         record = {"version": VERSION, **self.plan.summary_plan(self.owned)}
         return self.stored(record, "", "summary", digest(record))
 
-    def batch_settings(self, wildcards: Wildcards) -> str:
-        """The file that changes with any setting of a sample."""
-        unit = self.plan.unit(wildcards["sample"])
-        assert unit
-        values = as_config(unit.settings.changed(*TOPICS.keys() - {"workflow"}, *_CHOOSING))
-        return self.stored(
-            values, unit.name, BATCH, digest(values, self.plan.facts.checksums(values, unit.made))
-        )
-
-    def most_threads(self, wildcards: Wildcards) -> int:
-        unit = self.plan.unit(wildcards["sample"])
-        return (unit and unit.settings.threads) or 1
+    def settings_folder(self, unit: str) -> Path:
+        return self.plan.private / "settings" / unit
 
     def stored(self, content: Record, unit: str, job: str, name: str) -> str:
         """The file that holds a job's settings."""
-        path = self.plan.private / "settings" / unit / f"{job}.{name}.json"
+        path = self.settings_folder(unit) / f"{job}.{name}.json"
         if not path.exists():
             write_json(content, path)
             if listed := getattr(self.workflow, "iocache", None):  # Snakemake lists a folder once.
@@ -126,9 +116,9 @@ class Wiring:
         """
         for job in self.workflow.dag.needrun_jobs():
             job.params.get("commands")  # Listing a batch's commands makes their settings known.
-        samples = (unit for unit in self.plan.units if isinstance(unit, Sample))
-        whole = [self.batch_settings({"sample": sample.name}) for sample in samples]
-        for path in map(Path, [*self.steps, *whole, self.summary_plan({})]):
+        for sample in self.plan.samples:
+            self.all_steps.settings({"sample": sample.name})
+        for path in map(Path, [*self.steps, self.summary_plan({})]):
             name, own, _ = path.name.rsplit(".", 2)
             for other in path.parent.glob(f"{name}.{'?' * len(own)}.json"):
                 if other != path:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 from treefit.api import costs
 from treefit.api.costs import Need
@@ -59,6 +60,14 @@ def replicates(sample: Sample) -> Work:
     plan = sample.choice.phylogeny
     need = costs.replicate(plan.method, sample.size, sample.settings).times(plan.replicates)
     return Work(need, _parts(sample, need, plan.replicates) or min(plan.replicates, 1))
+
+
+@cache
+def outline(sample: Sample) -> object:
+    """What two samples share if they have the same jobs."""
+    fits = (tries(sample, method) for method in (*sample.choice.methods, "best"))
+    parts = (one.parts for one in (distances(sample), replicates(sample), *fits))
+    return *sample.shown, *sample.estimate, *parts
 
 
 def check(sample: Sample) -> Need:

@@ -40,8 +40,6 @@ def screen_alignment(
     variable sites only. `masked` marks columns that will not be used. Of `trusted` sequences, and
     of numbered characters, only the called shares are checked. Takes linear time.
     """
-    if masked is not None and masked.all():
-        raise InputError("the mask leaves no column")
     quality = without_named(alignment.names, called_shares(alignment, masked), exclude)
     trusted = trusted or alignment.alphabet == "standard"
     if not trusted:

@@ -1,8 +1,8 @@
 """Where compiled kernels are kept.
 
 numba takes a kernel to be fresh while its own file is unchanged, though it holds the code of the
-kernels that it calls. So each state of the whole package gets a folder of its own. Each user does
-too, since loading a kernel runs whatever its files say.
+kernels that it calls. So each state of all the layers with kernels gets a folder of its own. Each
+user does too, since loading a kernel runs whatever its files say.
 """
 
 import hashlib
@@ -19,6 +19,8 @@ import numba
 import numpy as np
 
 _PACKAGE = Path(__file__).parents[1]
+#: These layers have no kernels, and none of those that have can import them.
+ABOVE_KERNELS = {"cli", "pipeline", "stages", "api", "inputs", "report"}
 #: The kernels of another installation are deleted once it has not run for this long.
 _IDLE_SECONDS = 60 * 24 * 3600
 
@@ -44,7 +46,7 @@ def package_digest(package: Path) -> str:
     """A digest of all that decides a kernel's code, but for the processor, which numba notes."""
     sources = []
     for folder, folders, files in os.walk(package):
-        folders[:] = sorted(set(folders) - {"__pycache__"})
+        folders[:] = sorted(set(folders) - {"__pycache__", *ABOVE_KERNELS})
         sources += [Path(folder, name) for name in sorted(files) if name.endswith((".py", ".json"))]
     versions = repr((sys.version, numba.__version__, np.__version__)).encode()
     return _digest(b"\0".join([versions, *(source.read_bytes() for source in sources)]))

@@ -11,7 +11,6 @@ import numpy as np
 
 from treefit.formats import fasta
 from treefit.formats.alignments import read_alignment, write_alignment
-from treefit.formats.bed import read_mask
 from treefit.formats.extensions import require_extension
 from treefit.formats.output import write_json
 from treefit.formats.recognise import sample_name
@@ -46,10 +45,9 @@ def align(settings: Settings, output: Path, summary: Path | None = None) -> None
             alignment = alignment.of_taxa(_not_excluded(alignment.names, settings))
         alignment = alignment.locus(settings.locus) if settings.locus else alignment
         if settings.mask:
-            masked = read_mask(settings.mask, alignment.sites, alignment.positions)
-            if masked.all():
-                raise InputError("the mask leaves no column")
-            alignment = alignment.of_sites(~masked)
+            from treefit.inputs.distances import masked_columns
+
+            alignment = alignment.of_sites(~masked_columns(alignment, settings.mask))
     write_alignment(alignment, output)
     if summary:
         aligner = ("kalign", version("kalign-python")) if unaligned else (None, None)

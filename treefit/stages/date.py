@@ -8,9 +8,10 @@ from treefit.api.dating import date_tree
 from treefit.evaluate.dating import Dating
 from treefit.formats.extensions import require_extension
 from treefit.formats.output import write_json, write_text
+from treefit.formats.records import read_json
 from treefit.model.settings import Settings
 from treefit.runtime.errors import InputError, UnsuitedError
-from treefit.stages.files import protect, read_json
+from treefit.stages.files import protect
 from treefit.stages.trees import put_tree
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,6 @@ from typing import Any
 from treefit.formats.binary import read_binary
 from treefit.formats.output import protect_inputs, write_json
 from treefit.formats.tables import table_text, write_table
-from treefit.formats.text import blaming
 from treefit.inputs.registry import open_dataset
 from treefit.model.dataset import Dataset
 from treefit.model.settings import Settings
@@ -36,15 +35,6 @@ def open_input(settings: Settings, distances: Path | None = None) -> Dataset:
     if (saved := read_binary(distances)).names != dataset.names:
         raise InputError(f"{distances}: has other taxa than {settings.input}")
     return replace(dataset, saved=saved)
-
-
-def read_json(path: Path) -> Any:
-    """What a stage wrote."""
-    with blaming(path):
-        try:
-            return json.loads(path.read_bytes())
-        except ValueError:
-            raise InputError("is damaged, or was not written by treefit") from None
 
 
 def put_json(data: object, output: Path | None) -> None:

@@ -10,11 +10,12 @@ from treefit.api.phylogeny import Estimate
 from treefit.evaluate.support import Tally
 from treefit.formats.extensions import require_extension
 from treefit.formats.output import write_json
+from treefit.formats.records import read_json
 from treefit.formats.text import blaming
 from treefit.methods.result import Result
 from treefit.model.settings import Settings
 from treefit.runtime.errors import InputError
-from treefit.stages.files import open_input, protect, read_json
+from treefit.stages.files import open_input, protect
 from treefit.stages.shares import read_shares, write_share
 from treefit.stages.trees import is_empty, put_tree, read_fitted
 

@@ -10,6 +10,7 @@ from treefit import __version__
 from treefit.api.fitting import own_result, posed
 from treefit.api.request import Request
 from treefit.formats.output import write_json
+from treefit.formats.records import read_json
 from treefit.methods.reduction import Reduced
 from treefit.model.problem import Problem
 from treefit.model.tree import Tree
@@ -17,7 +18,6 @@ from treefit.runtime.errors import InputError
 from treefit.runtime.shares import doing_share
 from treefit.runtime.stopping import stoppable
 from treefit.runtime.threads import using_threads
-from treefit.stages.files import read_json
 
 
 def write_share(content: dict[str, Any], share: tuple[int, int], path: Path | None) -> None:

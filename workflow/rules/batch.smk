@@ -3,30 +3,33 @@
 # Needs and makes: what the rules above would for that sample. Samples that make other files than
 # the first get `all_steps_2`, and so on. A run that asks for single files or rules uses none of these.
 
-for batch in batches(PLAN):
+BATCHES = Batches(PLAN)
+ALL_STEPS = BATCHES.step
+
+for batch in BATCHES.rules:
 
     rule:
         name:
-            batch.name
+            batch["name"]
         input:
-            batch.settings,
+            ALL_STEPS.settings,
         output:
-            batch.outputs,
+            BATCHES.outputs(batch),
         log:
-            PLAN.path("logs/all_steps.log"),
+            ALL_STEPS.log,
         benchmark:
-            PLAN.path("benchmarks/all_steps.tsv")
+            ALL_STEPS.benchmark
         wildcard_constraints:
-            sample=batch.constraint,
+            sample=BATCHES.constraint(batch),
         conda:
             ENVIRONMENT
-        threads: batch.threads
+        threads: ALL_STEPS.threads
         resources:
-            mem_mb=batch.megabytes,
-            runtime=batch.minutes,
+            mem_mb=ALL_STEPS.megabytes,
+            runtime=ALL_STEPS.minutes,
         params:
-            commands=batch.commands,
+            commands=BATCHES.commands,
         shell:
             "treefit batch {params.commands:q} --threads {threads} > {log:q} 2>&1"
 
-    batch.take_precedence()
+    BATCHES.prefer_last_rule()

@@ -7,7 +7,7 @@
 
 from treefit.api import costs
 from treefit.pipeline import work
-from treefit.pipeline.batching import batches
+from treefit.pipeline.batching import Batches
 from treefit.pipeline.group import Group
 from treefit.pipeline.sample import ALIGNING, Sample
 from treefit.pipeline.step import flags, output_flags

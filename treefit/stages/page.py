@@ -1,4 +1,4 @@
-"""The stage that turns a sample's or a group's results into its page, figures and scores."""
+"""A sample's or a group's page, figures and scores, from its results."""
 
 from dataclasses import fields, replace
 from functools import cached_property
@@ -8,6 +8,7 @@ from typing import Any
 from treefit.api.problems import Constraints, make_problem, norm_label
 from treefit.formats.binary import read_binary
 from treefit.formats.output import write_text
+from treefit.formats.records import REPORT, Record, read_json, write_record
 from treefit.formats.sheets import read_metadata
 from treefit.formats.tables import read_table
 from treefit.formats.trees import read_tree
@@ -16,13 +17,11 @@ from treefit.model.gap import gap
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.source import DistanceSource
 from treefit.model.tree import Tree
-from treefit.pipeline.environment import software
-from treefit.pipeline.folder import REPORT, Record, write_record
 from treefit.report.page import render_page
 from treefit.report.sample import Candidate, Sample
 from treefit.report.section import render_section
 from treefit.stages.config import as_settings
-from treefit.stages.files import read_json
+from treefit.stages.manifest import software
 from treefit.stages.trees import is_empty, read_fitted
 
 
@@ -40,10 +39,10 @@ def page(folder: Path, plan_file: Path, output: Path | None, section: Path | Non
 class _Results:
     """The files in a folder, of which the plan says which to use."""
 
-    def __init__(self, folder: Path, plan: Record) -> None:
-        self.folder, self.plan, self.settings = folder, plan, as_settings(plan["settings"])
+    def __init__(self, folder: Path, config: Record) -> None:
+        self.folder, self.plan, self.settings = folder, config["plan"], as_settings(config)
         self.name = folder.absolute().name
-        self.files = {name: folder / name for name in plan["results"] if name != REPORT}
+        self.files = {name: folder / name for name in self.plan["results"] if name != REPORT}
 
     def group(self) -> Sample:
         tree, summary = self._tree("combined", "work/combined.json")

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from treefit.formats.recognise import sample_name
+from treefit.formats.records import OUTDATED, RUN_FILES
 from treefit.formats.sheets import read_sheet
 from treefit.formats.text import blaming
 from treefit.inputs.registry import loci_in
 from treefit.model.settings import SETTINGS
-from treefit.pipeline.folder import OUTDATED, RUN_FILES
 from treefit.runtime.errors import InputError
 from treefit.stages.config import Config, as_settings, checked, key_name, suggestion
 

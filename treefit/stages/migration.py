@@ -1,5 +1,7 @@
 """The config of an earlier version's manifest, with that version's defaults spelt out."""
 
+from treefit.api.choice import plan_phylogeny
+from treefit.formats.sizes import Size
 from treefit.inputs.registry import open_dataset
 from treefit.runtime.errors import InputError
 from treefit.stages.config import SAMPLES, Config, as_settings
@@ -7,7 +9,6 @@ from treefit.stages.config import SAMPLES, Config, as_settings
 #: Version 1 had no quality step, quoted underscores, and combined trees by their plain median.
 _FIRST_DEFAULTS = {"quote_names": True, "consensus": "median", "rescale": False}
 _FIRST_READING = {"min_called": 0, "trust_alignment": True}
-_FIRST_MODELS = {"dna": "jc69", "protein": "poisson"}
 
 
 def migrated(config: Config, version: int) -> Config:
@@ -19,9 +20,6 @@ def migrated(config: Config, version: int) -> Config:
 
 def _first_row(config: Config) -> Config:
     """What version 1 chose for an alignment. Other inputs get the same today."""
-    from treefit.api.choice import plan_phylogeny
-    from treefit.formats.sizes import Size
-
     settings = as_settings(config | _FIRST_READING)
     try:
         dataset = open_dataset(settings.input, settings)
@@ -30,6 +28,6 @@ def _first_row(config: Config) -> Config:
         return {}  # The run will report it.
     if not (sites := dataset.sites):
         return {}
-    model = "snps" if sites.model == "snps" else _FIRST_MODELS[sites.selection.alignment.alphabet]
-    chosen = {"model": model} | ({"phylogeny": plan.method} if plan.method != "best" else {})
+    chosen = {"model": sites.plainest_model}
+    chosen |= {"phylogeny": plan.method} if plan.method != "best" else {}
     return _FIRST_READING | chosen | {key: config[key] for key in chosen if key in config}

@@ -1,0 +1,30 @@
+"""The distances in an input: all at once, or as they are asked for."""
+
+from typing import Any
+
+from treefit.api.data import as_dataset
+from treefit.distance.source import AlignmentDistances
+from treefit.model.matrix import DistanceMatrix
+from treefit.model.settings import Settings
+from treefit.runtime.errors import InputError
+from treefit.runtime.threads import using_threads
+
+
+def distance_matrix(alignment: Any, model: str | None = None, **choices: Any) -> DistanceMatrix:
+    """The distances between the rows of an alignment, or in any input file.
+
+    The other keywords are the settings for reading an input. `mask` may also be an array that is
+    true for the columns to leave out.
+    """
+    settings = Settings(model=model, **choices)
+    with using_threads(settings.threads):
+        return as_dataset(alignment, settings).matrix
+
+
+def alignment_distances(
+    alignment: Any, model: str | None = None, **choices: Any
+) -> AlignmentDistances:
+    """The same for an input that has sites, in O(taxa x sites) memory and with no matrix."""
+    if not (sites := as_dataset(alignment, Settings(model=model, **choices)).sites):
+        raise InputError("the input has no sites; use `distance_matrix`")
+    return sites
