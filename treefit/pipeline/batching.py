@@ -1,6 +1,5 @@
 """A small sample's steps as one job. Its files and its commands are read off the other rules."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, reduce
@@ -15,7 +14,7 @@ from treefit.formats.output import write_text
 from treefit.formats.records import Record, read_record, write_record
 from treefit.pipeline import work
 from treefit.pipeline.sample import Sample
-from treefit.pipeline.step import NOT_PLANNED, Wildcards
+from treefit.pipeline.step import IN_BATCH, NOT_PLANNED, Step, Wildcards
 from treefit.pipeline.wiring import BATCH, Wiring
 
 #: Only some steps share their work, so a job of all steps takes a thread for this many seconds.
@@ -49,31 +48,25 @@ class Batches:
         self._wiring, self._need = wiring, cache(self._total_need)
         self._rules = [rule for rule in wiring.workflow.rules if rule.input.get("settings")]
         self._jobs_of_outline: dict[object, list[_Job]] = {}
-        self.step = replace(
-            wiring.all_steps,
-            when=lambda _: wiring.batching,
-            need=self._need,
-            seconds_a_thread=SECONDS_A_THREAD,
-        )
         # A cluster's nodes read the rules from a file, and so plan no other sample.
         record, main = wiring.plan.private / "batches.json", wiring.workflow.is_main_process
         self.rules: list[Record] = self._planned() if main else read_record(record)["batches"]
-        wiring.batched = {sample for rule in self.rules for sample in rule["samples"]}
         if wiring.writes:
             write_record({"batches": self.rules}, record)
+        wiring.batches = {sample: rule for rule in self.rules for sample in rule["samples"]}
 
-    def constraint(self, rule: Record) -> str:
-        return "|".join(map(re.escape, rule["samples"]))
+    def step(self, rule: Record) -> Step:
+        """Its samples are no wildcard constraint, whose length would slow the planning of each."""
+        return replace(
+            self._wiring.all_steps,
+            when=lambda sample: self._wiring.batch_of(sample.name) is rule,
+            need=self._need,
+            seconds_a_thread=SECONDS_A_THREAD,
+        )
 
     def outputs(self, rule: Record) -> list[str]:
         files = rule["outputs"].items()
         return [(directory if folder else str)(self._wiring.path(name)) for name, folder in files]
-
-    def prefer_last_rule(self) -> None:
-        *_, own = self._wiring.workflow.rules
-        for rule in self._rules:
-            # The names are final, and `ruleorder` would give them a module's prefix again.
-            self._wiring.workflow._ruleorder.add(own.name, rule.name)
 
     def commands(self, wildcards: Wildcards) -> str:
         """The file that lists them. A dry run is spared the work."""
@@ -92,20 +85,18 @@ class Batches:
             # A folder of genomes is never batched, so that its sketches outlast a rerun.
             if not sample.genomes and self._need(sample).seconds <= 60 * settings.job_minutes:
                 alike.setdefault(work.outline(sample), []).append(sample)
-        return [
-            {
-                "name": f"{BATCH}_{number}" if number > 1 else BATCH,
-                "samples": [sample.name for sample in samples],
-                "outputs": self._outputs(samples[0]),
-            }
-            for number, samples in enumerate(alike.values(), 1)
-        ]
+        return [self._rule(number, samples) for number, samples in enumerate(alike.values(), 1)]
 
-    def _outputs(self, sample: Sample) -> dict[str, bool]:
-        """What its jobs make within its folder, and whether each is a folder itself."""
-        folder = self._wiring.path("", sample.name) + "/"
-        paths = (path for job in self._jobs(sample) for path in job.output)
-        return {path.removeprefix(folder): is_flagged(path, "directory") for path in paths}
+    def _rule(self, number: int, samples: list[Sample]) -> Record:
+        """`outputs` says of each, within a sample's folder, whether it is a folder itself."""
+        jobs, folder = self._jobs(samples[0]), self._wiring.path("", samples[0].name) + "/"
+        paths = (path for job in jobs for path in job.output)
+        return {
+            "name": f"{BATCH}_{number}" if number > 1 else BATCH,
+            "samples": [sample.name for sample in samples],
+            "steps": [self._wiring.steps[job.input.settings].job for job in jobs],
+            "outputs": {path.removeprefix(folder): is_flagged(path, "directory") for path in paths},
+        }
 
     def _total_need(self, sample: Sample) -> Need:
         if (outline := work.outline(sample)) not in self._jobs_of_outline:
@@ -128,6 +119,6 @@ class Batches:
 
     def _producers(self, path: str) -> Iterator[_Job]:
         for rule in (rule for rule in self._rules if rule.is_producer(path)):
-            wildcards = rule.get_wildcards(path)
+            wildcards = rule.get_wildcards(path) | {IN_BATCH: "yes"}
             if (input := rule.expand_input(wildcards)[0]).settings != NOT_PLANNED:
                 yield _Job(rule, wildcards, input)

@@ -25,6 +25,8 @@ OfUnit = Callable[..., Any]
 
 #: No rule makes this file, so Snakemake passes over a rule that needs it.
 NOT_PLANNED = "not-planned-for-this-sample"
+#: A wildcard that no rule has. It asks for a step as a part of its sample's batch.
+IN_BATCH = "in_batch"
 #: Snakemake takes braces for wildcards, and a cluster's shell may expand the rest.
 _UNSAFE = re.compile(r"[{}$`\\'\"\n]")
 
@@ -122,7 +124,10 @@ class Step:
         return self.needs(wildcards).minutes(attempt)
 
     def _unit(self, wildcards: Wildcards) -> Unit | None:
-        """The unit, if it has this job."""
+        """The unit, if it has this job, and no batch does it instead."""
+        batch = self.wiring.batch_of(wildcards["sample"])
+        if batch and self.job in batch["steps"] and not wildcards.get(IN_BATCH):
+            return None
         unit = self.wiring.plan.unit(wildcards["sample"])
         return unit if isinstance(unit, self.of) and self._call(self.when, wildcards) else None
 

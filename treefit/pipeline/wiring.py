@@ -40,8 +40,8 @@ class Wiring:
         #: The step that each settings file was made for.
         self.steps: dict[str, Step] = {}
         self.all_steps = self.step(BATCH, Sample.everything)
-        #: The samples that have a rule of all steps.
-        self.batched: set[str] = set()
+        #: The rule of all steps, for each sample that has one.
+        self.batches: dict[str, Record] = {}
         #: Whether this process is the one that keeps the folder's records.
         self.writes = workflow.is_main_process and not workflow.output_settings.dryrun
         with _refusing():
@@ -53,9 +53,12 @@ class Wiring:
             if self.writes:
                 self.owned.save()
 
+    def batch_of(self, sample: str) -> Record | None:
+        """The rule that does its steps: none if the user asks for single files or rules."""
+        return self.batches[sample] if sample in self.batches and self._is_whole_run else None
+
     @cached_property
-    def batching(self) -> bool:
-        """Whether batches are used: not if the user asks for single files or rules."""
+    def _is_whole_run(self) -> bool:
         asked = self.workflow.dag_settings
         rules = (job.rulename for job in asked.target_jobs or ())
         named = [*asked.targets, *asked.forcerun, *asked.until, *asked.omit_from, *rules]
@@ -79,7 +82,7 @@ class Wiring:
         paths = []
         for unit in self.plan.units:
             *others, section = self.targets(unit)
-            if unit.name in self.batched and self.batching:
+            if self.batch_of(unit.name):
                 others = (
                     [p for p in others if not Path(p).exists()] if Path(section).exists() else []
                 )

@@ -4,9 +4,9 @@
 # the first get `all_steps_2`, and so on. A run that asks for single files or rules uses none of these.
 
 BATCHES = Batches(PLAN)
-ALL_STEPS = BATCHES.step
 
 for batch in BATCHES.rules:
+    ALL_STEPS = BATCHES.step(batch)
 
     rule:
         name:
@@ -19,8 +19,6 @@ for batch in BATCHES.rules:
             ALL_STEPS.log,
         benchmark:
             ALL_STEPS.benchmark
-        wildcard_constraints:
-            sample=BATCHES.constraint(batch),
         conda:
             ENVIRONMENT
         threads: ALL_STEPS.threads
@@ -31,5 +29,3 @@ for batch in BATCHES.rules:
             commands=BATCHES.commands,
         shell:
             "treefit batch {params.commands:q} --threads {threads} > {log:q} 2>&1"
-
-    BATCHES.prefer_last_rule()
