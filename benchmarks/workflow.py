@@ -1,6 +1,7 @@
 """Whole runs of the workflow on two cores: python -m benchmarks.workflow [ROW...]
 
-Memory is the peak of the sum over all the run's processes. Kernels are compiled beforehand.
+Memory is the peak of the sum over all the run's processes, with shared pages counted once. Kernels
+are compiled beforehand.
 """
 
 import subprocess
@@ -29,7 +30,7 @@ def timed(out, *words):
         while process.poll() is None:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_info().rss for member in family))
+                peak = max(peak, sum(member.memory_full_info().pss for member in family))
             time.sleep(0.2)
         if process.returncode:
             said.seek(0)

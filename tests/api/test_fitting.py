@@ -189,3 +189,12 @@ def test_majority_rule_on_two_taxa():
     trees = [random_tree(2, seed) for seed in range(3)]
     paths = treefit.consensus_tree(trees, "majority").tree.path_lengths()
     np.testing.assert_allclose(paths, np.mean([tree.path_lengths() for tree in trees], axis=0))
+
+
+def test_support_and_rooting_are_those_of_the_command(cli, tmp_path):
+    cli("simulate", "-o", path := tmp_path / "in.fasta", "--taxa", 8)
+    outgroup = fit_tree(path, "nj").tree.names[3]
+    flags = "--method", "nj", "--bootstrap", 5, "--outgroup", outgroup, "--ladderize"
+    found = fit_tree(path, "nj", bootstrap=5, outgroup=outgroup, ladderize=True)
+    assert found.tree.rooted and found.details["bootstrap"] == 5
+    assert found.tree.newick().strip() == cli("fit", path, *flags).stdout.strip()

@@ -77,3 +77,9 @@ def test_refusals(points, choices, message):
 def test_euclidean_takes_only_points():
     with pytest.raises(treefit.InputError, match="takes points"):
         treefit.fit_tree(treefit.DistanceMatrix(squareform(pdist(POINTS))), "euclidean")
+
+
+@pytest.mark.parametrize("asked", [{"weights": "1/D"}, {"bootstrap": 5}, {"midpoint": True}])
+def test_a_keyword_that_points_cannot_honour_is_refused(asked):
+    with pytest.raises(treefit.InputError):
+        treefit.fit_points(POINTS[:6], **asked)

@@ -1,5 +1,3 @@
-import json
-
 from treefit.model.quality import Finding, Quality, Sample
 
 POOR, ODD = Finding("poor", "few calls", True), Finding("chimera", "two parents")
@@ -16,7 +14,6 @@ def test_every_sample_is_accounted_for():
         "'b' is left out: few calls.",
         "'c' is suspect, but kept: two parents.",
     ]
-    assert Quality.from_json(json.loads(json.dumps(quality.to_json()))) == quality
 
 
 def test_many_samples_with_one_fault_share_a_note():

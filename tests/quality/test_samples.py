@@ -45,8 +45,6 @@ def test_the_floor_follows_the_median_unless_it_is_given():
     assert left_out(called) == left_out(called, counted=True, min_called=0) == ["#h"]
     assert left_out(called, counted=True) == ["g", "#h"]
     assert left_out(called, min_called=0.89) == ["f", "g", "#h"]
-    with pytest.raises(InputError, match="share from 0 to 1"):
-        left_out(called, min_called=95)
 
 
 def test_a_batch_that_mostly_failed_does_not_set_the_floor():

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from treefit import distance_matrix, fit_tree
+from treefit.evaluate.compare import compare_trees
 from treefit.evaluate.simulation import simulate
 from treefit.evaluate.support import Tally, with_support
 from treefit.report.sample import Candidate, Sample
@@ -25,7 +26,8 @@ def sample():
     names = HOSTILE + alignment.names[len(HOSTILE) :]
     matrix = distance_matrix(replace(alignment, names=names))
     fits = {name: fit_tree(matrix, name, bound=False) for name in ("robust", "nj", "upgma")}
-    tree = fits["robust"].tree
+    tree, reference = fits["robust"].tree, replace(truth, names=(*names[:-1], "stranger"))
+    trees = {name: fit.tree for name, fit in fits.items()} | {"reference": reference}
     return Sample(
         HOSTILE[1],
         source=matrix,
@@ -44,7 +46,8 @@ def sample():
             *(Candidate(name, tree=fit.tree, error=fit.error) for name, fit in fits.items()),
             Candidate("lp", skipped=f"too large {HOSTILE[0]}"),
         ],
-        reference=replace(truth, names=(*names[:-1], "stranger")),
+        reference=reference,
+        comparison=compare_trees(trees),
         metadata={
             HOSTILE[2]: {name: HOSTILE[at % 2] for at, name in enumerate(names)},
             "year": {name: str(2000 + at) for at, name in enumerate(names)},

@@ -85,3 +85,4 @@ def test_the_server_of_a_killed_run_ends(tmp_path):
         (server,) = owner.children()
         owner.kill()
     assert psutil.wait_procs([server], timeout=60) == ([server], [])
+    assert not list(tmp_path.iterdir())

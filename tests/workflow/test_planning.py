@@ -34,6 +34,7 @@ def test_methods_suit_the_size():
     assert set(small.methods) == set(METHODS) - {"best", "euclidean"}
     assert (small.phylogeny.method, small.phylogeny.replicates) == ("likelihood", 0)
     assert chosen("alignment", 47, phylogeny="robust").phylogeny.replicates == 100
+    assert chosen("alignment", 47, transfer=True).phylogeny.replicates == 100
     assert {"nj", "bme", "robust"} <= set(large.methods) and large.search and large.bound
     assert "10,000" in large.skipped["lp"] and large.phylogeny.replicates == 0
     assert (huge.matrix, huge.shape, huge.methods) == (False, "ultrametric", {"fkw": "none"})

@@ -1,3 +1,4 @@
+import re
 import zipfile
 
 import pytest
@@ -158,17 +159,38 @@ def test_snakemakes_own_report(resumed):
     assert "Provenance" in page and "The estimate of history" in page
 
 
+def as_module(project, settings, rules):
+    (project.home / "Snakefile").write_text(
+        "from treefit.pipeline import SNAKEFILE\n"
+        f"{rules}module treefit:\n    snakefile: SNAKEFILE\n    config: {settings!r}\n"
+        "use rule * from treefit as treefit_*\n"
+    )
+
+
+def test_as_a_module_beside_a_checkpoint_on_a_node_and_with_a_batchs_figure(project):
+    project.simulate("a.fasta", taxa=5, seed=6)
+    rules = (
+        "rule all:\n    input: 'out/a/figures/phylogeny.svg'\n"
+        "checkpoint split:\n    output: 'parts'\n    shell: 'touch {output}'\n"
+    )
+    as_module(project, {"input": "a.fasta", "output": "out", "batch_samples": 0}, rules)
+    planned = project.call("snakemake", "--dry-run", "all")
+    jobs = set(re.findall(r"^rule (\w+):", planned.stdout + planned.stderr, re.MULTILINE))
+    assert jobs == {"treefit_all_steps", "treefit_figure", "all"}
+    project.call("snakemake", "--cores", 1, "out/a/qc.tsv")
+    rule = "treefit_export_distances"
+    on_node = "--mode", "remote", "--target-jobs", f"{rule}:sample=a", "--allowed-rules", rule
+    project.call("snakemake", "--cores", 1, "--force", *on_node)
+    assert (project.out / "a/distances.tsv").exists()
+
+
 def test_as_a_module_with_inputs_from_another_rule(project):
     write_matrix(
         distance_matrix(project.simulate("a.fasta", taxa=5, seed=6)), project.home / "raw.tsv"
     )
     settings = {"samples": [{"input": "made/m.tsv"}], "generated_inputs": True, "output": "out"}
-    (project.home / "Snakefile").write_text(
-        "from treefit.pipeline import SNAKEFILE\n"
-        f"module treefit:\n    snakefile: SNAKEFILE\n    config: {settings!r}\n"
-        "use rule * from treefit as treefit_*\n"
-        "rule make:\n    output: 'made/m.tsv'\n    shell: 'cp raw.tsv {output}'\n"
-    )
+    rule = "rule make:\n    output: 'made/m.tsv'\n    shell: 'cp raw.tsv {output}'\n"
+    as_module(project, settings, rule)
     project.call("snakemake", "--cores", 1, "out/m/distances.tsv", "out/m/phylogeny.nwk")
     assert project.json("m/phylogeny.json")["method"] == "robust"
     assert (project.out / "m/distances.tsv").read_bytes() == (project.home / "raw.tsv").read_bytes()

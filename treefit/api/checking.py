@@ -93,9 +93,9 @@ def _costs(taxa: int) -> list[dict[str, Any]]:
     return [
         {
             "method": method.name,
-            "seconds": method.seconds(taxa),
-            "memory": method.memory(taxa),
-            "fits": taxa <= method.max_taxa and method.memory(taxa) <= available,
+            "seconds": method.cost.seconds(taxa),
+            "memory": method.cost.memory(taxa),
+            "fits": taxa <= method.max_taxa and method.cost.memory(taxa) <= available,
         }
         for method in METHODS.values()
         if method.needs == "distances"

@@ -114,7 +114,8 @@ def _shape(size: Size, settings: Settings) -> Shape:
 
 
 def _replicates(name: str, size: Size, settings: Settings, notes: list[str]) -> int:
-    if settings.bootstrap == 0 or (name == "likelihood" and not settings.bootstrap):
+    asked = settings.bootstrap or settings.transfer
+    if settings.bootstrap == 0 or (name == "likelihood" and not asked):
         return 0
     seconds = REPLICATES * costs.replicate(name, size, settings).seconds
     if not KINDS[size.kind].resamples:

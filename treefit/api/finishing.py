@@ -1,19 +1,23 @@
 """Give a fitted tree its support, its root and the order of its leaves."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from treefit.api.fitting import rebuilder
 from treefit.api.request import Request
+from treefit.api.result import Fit
 from treefit.evaluate.rooting import Rooting
 from treefit.evaluate.support import Tally, with_support
 from treefit.inputs.registry import KINDS
 from treefit.model.settings import Settings
 from treefit.model.tree import Tree
 from treefit.runtime.errors import InputError
+from treefit.runtime.stopping import stoppable
 from treefit.runtime.threads import using_threads
+
+log = logging.getLogger(__name__)
 
 
 def rooting_of(settings: Settings, phylogeny: Tree | None = None) -> Rooting:
@@ -34,6 +38,32 @@ def check_finishing(request: Request, rooting: Rooting) -> None:
         )
     if settings.bootstrap and not KINDS[request.dataset.kind].resamples:
         raise InputError("the bootstrap resamples sites, so it needs an alignment as input")
+
+
+def check_fit(request: Request) -> None:
+    """The same for a fit, which has support and a root only if they are asked for."""
+    if request.settings.transfer and not request.settings.bootstrap:
+        raise InputError("--transfer needs replicates: add --bootstrap N")
+    check_finishing(request, rooting_of(request.settings))
+
+
+def finished(found: Fit, request: Request) -> Fit:
+    """With its support and root. A fit or a bootstrap that is stopped early gives no support."""
+    settings, tallies = request.settings, []
+    if not settings.changed("support", "rooting"):
+        return found
+    if settings.bootstrap and not found.interrupted:
+        with stoppable(settings.time_limit and settings.time_limit - found.seconds) as stop:
+            try:
+                tallies.append(tally(found.tree, request))
+            except KeyboardInterrupt:
+                log.warning("the bootstrap was stopped, so the tree has no support")
+                found = replace(found, stopped=stop.cause or "interrupt")
+    tree, entries = supported(found.tree, tallies)
+    rooting = rooting_of(settings)
+    if rooting.outgroup or rooting.midpoint:
+        entries["root"] = list(rooting.outgroup) or "midpoint"
+    return replace(found, tree=rooting.apply(tree), details=found.details | entries)
 
 
 def is_plain_tree(request: Request) -> bool:
@@ -57,8 +87,6 @@ def tally(tree: Tree, request: Request, share: tuple[int, int] = (0, 1)) -> Tall
 
     settings, source = request.settings, request.dataset.source
     replicates = range(settings.bootstrap or 0)[share[0] :: share[1]]
-    if not replicates:
-        return Tally(0, np.zeros(tree.nodes, np.int64), settings.transfer)
     with using_threads(settings.threads):
         rebuild = rebuilder(request)
 

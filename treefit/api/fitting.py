@@ -48,7 +48,15 @@ def fit_tree(
     """
     settings = Settings(method=method, shape=shape, norm=norm, polish=polish, **choices)
     dataset = as_dataset(matrix, settings)
-    return fit(requested(dataset, settings, Constraints(weights, limits), starts))
+    return fit_and_finish(requested(dataset, settings, Constraints(weights, limits), starts))
+
+
+def fit_and_finish(request: Request) -> Fit:
+    """A fit, with the support and the root that its settings ask for."""
+    from treefit.api import finishing
+
+    finishing.check_fit(request)
+    return finishing.finished(fit(request), request)
 
 
 def fit(request: Request, joined: Callable[[Problem], Result | None] | None = None) -> Fit:

@@ -9,7 +9,7 @@ from treefit.formats.matrices import read_weights
 from treefit.model.arrays import Bools, Floats, power
 from treefit.model.limits import Limits
 from treefit.model.matrix import DistanceMatrix
-from treefit.model.names import listing, respell
+from treefit.model.names import listing, name_order, respell
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings, Shape, require_choice, weight_power
 from treefit.model.undefined import estimate_undefined, require_connected
@@ -69,7 +69,7 @@ def make_problem(
         raise InputError(f"the norm must be at least 1, or inf, not {norm}")
     if matrix.taxa < 2:
         raise InputError("a tree needs at least two taxa")
-    order = np.array(sorted(range(matrix.taxa), key=matrix.names.__getitem__))
+    order = name_order(matrix.names)
     names = tuple(matrix.names[taxon] for taxon in order)
     in_order = names == matrix.names
     distances = matrix.values if in_order else matrix.block(order, order)

@@ -103,4 +103,4 @@ def _check_size(request: Request) -> None:
         )
     if request.constraints.limits and request.shape == "tree" and taxa > MOST_TAXA_LIMITED:
         raise UnsuitedError(f"limits on a tree take at most {MOST_TAXA_LIMITED:,} taxa")
-    require_memory(method.memory(taxa), f"{method.name} on {taxa:,} taxa", _WITHOUT_A_MATRIX)
+    require_memory(method.cost.memory(taxa), f"{method.name} on {taxa:,} taxa", _WITHOUT_A_MATRIX)

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from treefit.api.fitting import fit
+from treefit.api.fitting import fit_and_finish
 from treefit.api.problems import Constraints
 from treefit.api.request import Request, requested
 from treefit.api.result import Fit
 from treefit.evaluate.scores import error_in_norm, score
 from treefit.methods.result import Result
 from treefit.model.dataset import Dataset
+from treefit.model.names import name_order
 from treefit.model.points import Points
 from treefit.model.quality import Quality
 from treefit.model.settings import Settings
@@ -45,10 +45,10 @@ def fit_points(
         raise InputError("a tree needs at least two taxa")
     dataset = Dataset("points", "", points, Quality.unchecked(points.names))
     settings = Settings(method=method, norm=norm, threads=threads, **choices)
-    request = requested(dataset, settings, Constraints())
+    request = requested(dataset, settings, Constraints.read(settings, points.names))
     if not request.streams:
         raise UnsuitedError(f"{method} needs a matrix; without one, choose fkw or euclidean")
-    found = fit(request)
+    found = fit_and_finish(request)
     return replace(found, tree=found.tree.restricted(points.names))
 
 
@@ -83,7 +83,7 @@ def fit_streaming(request: Request) -> Fit:
 
 def _ultrametric(request: Request) -> Result:
     source, settings = request.dataset.distances, request.settings
-    order = np.array(sorted(range(len(source.names)), key=source.names.__getitem__))
+    order = name_order(source.names)
     if request.method.needs == "distances":
         from treefit.methods import fkw
 

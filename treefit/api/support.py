@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from treefit.api.costs import MOST_TAXA_SIDE_BY_SIDE
 from treefit.evaluate.support import Tally
 from treefit.model.dataset import as_matrix
 from treefit.model.source import DistanceSource
@@ -18,9 +19,6 @@ from treefit.runtime.threads import map_threads, thread_count
 log = logging.getLogger(__name__)
 
 Build = Callable[[DistanceSource], Tree]
-
-#: Above this, replicates take turns, since each holds matrices of its own.
-_MOST_TAXA_SIDE_BY_SIDE = 2000
 
 
 def bootstrap(
@@ -50,7 +48,7 @@ def bootstrap(
                 raise
             return None
 
-    each = map_threads if tree.taxa <= _MOST_TAXA_SIDE_BY_SIDE else map
+    each = map_threads if tree.taxa <= MOST_TAXA_SIDE_BY_SIDE else map
     with Progress("bootstrap", len(replicates)) as progress, stoppable(None) as stop:
         for start in range(0, len(replicates), step := 2 * thread_count()):
             with _silence():

@@ -13,6 +13,8 @@ from treefit.runtime.jit import kernel
 
 #: Steps that are remembered, and times that a step which climbs is shortened.
 MEMORY, MOST_SHORTENINGS = 8, 12
+#: Such a step is cut to the least of its parabola, but to a share within these.
+SHORTEST, LONGEST = 0.1, 0.7
 
 
 class Point(NamedTuple):
@@ -36,7 +38,7 @@ def descend(function: Callable[[Floats], Point], start: Floats, stride: float) -
             curvature = dot(step, change)
             if there.value < here.value or not curvature > 0:
                 break
-            step *= min(max(-dot(step, here.slope) / curvature, 0.1), 0.7)
+            step *= min(max(-dot(step, here.slope) / curvature, SHORTEST), LONGEST)
         if not (there.value < here.value and curvature > 0):
             return
         steps[count % MEMORY], changes[count % MEMORY] = step, change

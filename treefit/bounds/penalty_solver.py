@@ -14,7 +14,7 @@ from treefit.bounds.blocks import plane_groups
 from treefit.bounds.descent import Point, descend, dot
 from treefit.bounds.evidence import Penalty
 from treefit.bounds.quartet_penalty import Weights, half_gradient
-from treefit.bounds.reweighting import Budget, Quartets
+from treefit.bounds.reweighting import Form, Quartets
 from treefit.model.arrays import Floats, Ints
 from treefit.model.problem import Problem
 from treefit.runtime.stopping import stop_requested
@@ -95,7 +95,7 @@ class Relaxation:
     def listed(self) -> Quartets:
         return Quartets(self.weights)
 
-    def reweight(self, place: Floats, budget: Budget, steps: Iterable[float]) -> Floats:
+    def reweight(self, place: Floats, budget: Form, steps: Iterable[float]) -> Floats:
         """Seek factors that raise the bound, and keep the best. Returns the place for them."""
         factors = self.weights.factors if len(self.weights.factors) else np.ones(self.quartets)
         best = 0.0, self.weights.factors, place
@@ -135,7 +135,7 @@ def penalty_paths(problem: Problem, copies: Ints, work: float, rng: np.random.Ge
     place = np.zeros(len(relaxation.give))
     for stiffness, steps, _ in (stage for stage in STAGES if stage[2] <= work * VISITS / quartets):
         if stiffness == ROUND_STIFFNESS and reweighted:
-            budget = Budget(relaxation.listed, relaxation.give, None, rng)
+            budget = Form(relaxation.listed, relaxation.give, None, rng)
             place = relaxation.reweight(place, budget, cooling_steps(rounds))
         place = relaxation.settle(place, stiffness, steps)
         if stop_requested():

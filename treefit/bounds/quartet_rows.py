@@ -15,10 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from treefit.model.arrays import Bools, Floats, Ints
+from treefit.model.arrays import Bools, Floats, Ints, Singles
 from treefit.runtime.jit import kernel
-
-Singles = NDArray[np.float32]
 
 #: A row's code holds its four taxa in so many bits each, and then a bit for "even". Larger inputs
 #: come in blocks.
@@ -32,7 +30,7 @@ UNUSABLE = 1e30
 LEAST_BROKEN = 1e-4
 
 
-class Inequalities(NamedTuple):
+class SlotRows(NamedTuple):
     """Pair i < j has its `up` in slot 2 (i n + j) and its `down` in the next.
 
     Row r says that its slots' values, times its `shares`, add up to `need` or more.
@@ -50,7 +48,7 @@ def decoded(codes: Ints) -> tuple[Ints, Bools]:
 
 
 @kernel
-def inequalities(codes: Ints, distances: Floats) -> Inequalities:
+def inequalities(codes: Ints, distances: Floats) -> SlotRows:
     n, count = len(distances), len(codes)
     slots, shares, need = (
         np.empty((count, TERMS), np.uint32),
@@ -71,7 +69,7 @@ def inequalities(codes: Ints, distances: Floats) -> Inequalities:
         if a == b:
             slots[r, 6], slots[r, 7] = slots[r, 4] + 1, slots[r, 5] + 1
             shares[r, 6] = shares[r, 7] = -1
-    return Inequalities(slots, shares, need)
+    return SlotRows(slots, shares, need)
 
 
 @kernel

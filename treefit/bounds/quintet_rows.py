@@ -11,8 +11,8 @@ from itertools import permutations
 
 import numpy as np
 
-from treefit.bounds.quartet_rows import Inequalities, Singles
-from treefit.model.arrays import Floats, Ints
+from treefit.bounds.quartet_rows import SlotRows
+from treefit.model.arrays import Floats, Ints, Singles
 from treefit.runtime.jit import kernel
 
 #: A row's terms: down(ab), up(ab), down of the three's own pairs, then up(a, each) and up(b, each).
@@ -38,7 +38,7 @@ UNKNOWNS, MOST_PIVOTS, SMALLEST_PIVOT = SHARES + TERMS, 200, 1e-9
 JITTER = 1e-6
 
 
-def inequalities(quintets: Ints, shares: Floats, distances: Floats) -> Inequalities:
+def inequalities(quintets: Ints, shares: Floats, distances: Floats) -> SlotRows:
     """The rows of quintets (a, b, and the three) with these shares for each order and step."""
     first, second = quintets[:, FIRST], quintets[:, SECOND]
     slots = 2 * (np.minimum(first, second) * len(distances) + np.maximum(first, second)) + IS_DOWN
@@ -48,7 +48,7 @@ def inequalities(quintets: Ints, shares: Floats, distances: Floats) -> Inequalit
     by_order[:, CREDIT] = -by_order[:, POLES]
     need = (shares * _needs(quintets, distances)).sum(axis=2).min(axis=1)
     most = np.ascontiguousarray(by_order.max(axis=0).T)
-    return Inequalities(slots.astype(np.uint32, "C"), most, need)
+    return SlotRows(slots.astype(np.uint32, "C"), most, need)
 
 
 def promise(quintets: Ints, distances: Floats, up: Singles, down: Singles) -> Floats:

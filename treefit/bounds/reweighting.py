@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from treefit.bounds.descent import dot
 from treefit.bounds.quartet_penalty import Weights, quartet_force, quartet_scale
-from treefit.bounds.quartet_rows import Singles
-from treefit.model.arrays import Floats, power
+from treefit.model.arrays import Floats, Singles, power
 from treefit.runtime.jit import kernel
 
 #: Prices come from so many random vectors, stretched by the inverse of `CEILING` - M.
@@ -41,7 +40,7 @@ class Quartets:
         return _gains(self.pairs, paths, self.base, factors, stiffness)
 
 
-class Budget:
+class Form:
     """The quartets' form, and the random vectors that probe it from round to round.
 
     `give` is 1 / sqrt(weight) for each pair of the lower triangle, or 0. `confine` projects rows

@@ -4,9 +4,9 @@ import numpy as np
 
 from treefit.bounds import quartet_rows, quintet_rows
 from treefit.bounds.evidence import Rows
-from treefit.bounds.quartet_rows import LEAST_BROKEN, Inequalities, Singles, decoded, most_broken
+from treefit.bounds.quartet_rows import LEAST_BROKEN, SlotRows, decoded, most_broken
 from treefit.bounds.quintet_rows import ORDERS, best_shares, promise
-from treefit.model.arrays import Floats, Ints
+from treefit.model.arrays import Floats, Ints, Singles
 from treefit.runtime.threads import map_threads
 
 #: A thread searches so many triples at a time.
@@ -35,7 +35,7 @@ class RowPool:
         four, five = np.split(self.duals > 0, [len(self._codes)])
         self._codes, self.duals = self._codes[four], self.duals[self.duals > 0]
         self._quintets, self._shares = self._quintets[five], self._shares[five]
-        self._wide = Inequalities._make(column[five] for column in self._wide)
+        self._wide = SlotRows._make(column[five] for column in self._wide)
 
     def add_quartets(self, triples: Ints, up: Singles, down: Singles) -> None:
         def broken(piece: Ints) -> Ints:
@@ -70,12 +70,12 @@ class RowPool:
         self._quintets, self._shares = np.r_[self._quintets, quintets], np.r_[self._shares, shares]
         self._wide, self.duals = _joined(self._wide, new), np.pad(self.duals, (0, len(quintets)))
 
-    def inequalities(self) -> Inequalities:
+    def inequalities(self) -> SlotRows:
         narrow = quartet_rows.inequalities(self._codes, self._distances)
         if not len(self._quintets):
             return narrow
         more = (0, 0), (0, quintet_rows.TERMS - quartet_rows.TERMS)
-        padded = Inequalities(np.pad(narrow.slots, more), np.pad(narrow.shares, more), narrow.need)
+        padded = SlotRows(np.pad(narrow.slots, more), np.pad(narrow.shares, more), narrow.need)
         return _joined(padded, self._wide)
 
     def evidence(self) -> Rows:
@@ -83,5 +83,5 @@ class RowPool:
         return Rows(*decoded(self._codes), four, self._quintets, self._shares, five)
 
 
-def _joined(*tables: Inequalities) -> Inequalities:
-    return Inequalities(*map(np.concatenate, zip(*tables, strict=True)))
+def _joined(*tables: SlotRows) -> SlotRows:
+    return SlotRows(*map(np.concatenate, zip(*tables, strict=True)))

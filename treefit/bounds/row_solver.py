@@ -9,7 +9,7 @@ what the rows' duals put on it, and its pair's price is the marginal cost p w (u
 import numpy as np
 
 from treefit.bounds.evidence import Rows
-from treefit.bounds.quartet_rows import UNUSABLE, Inequalities
+from treefit.bounds.quartet_rows import UNUSABLE, SlotRows
 from treefit.bounds.row_pool import RowPool
 from treefit.model.arrays import Bools, Floats, Ints
 from treefit.model.problem import Problem
@@ -31,6 +31,14 @@ SHRINKING_PASSES = 12
 SLOPE_RANGE = 1e3
 #: A round searches n^2 triples, but past this many taxa only as many for each taxon as there.
 FULL_SEARCH_TAXA = 200
+#: However few the taxa, a round searches this many triples. In one of so many, two taxa are close.
+FEWEST_TRIPLES, ONE_CLOSE_IN = 256, 3
+#: Quartets that give the scale of the residuals, and that scale's least share of the distances.
+SAMPLED_QUARTETS, LEAST_NEED = 4096, 1e-6
+#: A quartet's need is spread over about this many of its pairs.
+PAIRS_A_NEED = 3
+#: An unusable `down` must outweigh the unusable `up`s that a row counts in its favour.
+OUTWEIGHING = 8
 
 
 def row_duals(problem: Problem, rounds: int, programs: int, rng: np.random.Generator) -> Rows:
@@ -65,7 +73,7 @@ def row_duals(problem: Problem, rounds: int, programs: int, rng: np.random.Gener
     with_quintets = range(begin, end, QUINTET_EVERY)
     for turn in range(1, rounds + 1):
         up, down = (side + side.T for side in values.reshape(n, n, 2).T.astype(np.float32, "C"))
-        up, down = up + unusable, down + 8 * unusable
+        up, down = up + unusable, down + OUTWEIGHING * unusable
         pool.drop_idle()
         if programs and turn in with_quintets:
             pool.add_quintets(programs // len(with_quintets), up, down, rng)
@@ -98,28 +106,28 @@ def _pinned(problem: Problem, side: int) -> Bools:
 def _typical_need(distances: Floats, rooted: bool, rng: np.random.Generator) -> float:
     """About the size of the residuals that the rows will ask for, from a sample of quartets."""
     n = len(distances)
-    a, b, c, d = rng.integers(n - rooted, size=(4, 4096))
+    a, b, c, d = rng.integers(n - rooted, size=(4, SAMPLED_QUARTETS))
     if rooted:
         d[:] = n - 1
     sums = np.sort(
         [distances[a, k] + distances[i, j] for k, i, j in ((b, c, d), (c, b, d), (d, b, c))], axis=0
     )
-    need = sums[2] - sums[1] + 1e-6 * (distances.max() or 1)
-    return float((need * need).sum() / need.sum() / 3)
+    need = sums[2] - sums[1] + LEAST_NEED * (distances.max() or 1)
+    return float((need * need).sum() / need.sum() / PAIRS_A_NEED)
 
 
 def _triples(neighbours: Ints, rooted: bool, rng: np.random.Generator) -> Ints:
     """Random triples. In some the first two taxa are close, as rows with a small k are strong."""
     n = len(neighbours)
-    a, b, c = rng.integers(n, size=(3, max(n * min(n, FULL_SEARCH_TAXA), 256)))
-    close = slice(len(a) // 3)
+    a, b, c = rng.integers(n, size=(3, max(n * min(n, FULL_SEARCH_TAXA), FEWEST_TRIPLES)))
+    close = slice(len(a) // ONE_CLOSE_IN)
     rank = 1 + (b[close] >> rng.integers(1, n.bit_length() + 1, size=close.stop))
     b[close] = neighbours[a[close], rank.clip(max=n - 1)]
     return np.column_stack([a, b, np.full_like(c, n) if rooted else c])
 
 
 @kernel
-def _sweep(rows: Inequalities, duals: Floats, pressure: Floats, step: Floats) -> None:
+def _sweep(rows: SlotRows, duals: Floats, pressure: Floats, step: Floats) -> None:
     """Raise or lower each row's dual in turn, towards where the row just holds."""
     slots, shares, one = rows.slots, rows.shares, np.uint32(1)
     for r in range(len(duals)):
@@ -177,39 +185,46 @@ def _advance(
                 values[slot] = value
 
 
-@kernel
-def _fit_under(rows: Inequalities, duals: Floats, price: Floats) -> None:
+def _fit_under(rows: SlotRows, duals: Floats, price: Floats) -> None:
     """Scale duals down until no load is above its price, then raise those that have room.
 
     Under l1 the bound is divided by the largest load, so a single high one would cost dearly.
     """
+    np.add.at(load := np.zeros(len(price)), rows.slots, duals[:, None] * rows.shares)
+    for _ in range(SHRINKING_PASSES):
+        _shrink(rows, duals, load, np.maximum(load - price, 0))
+    _fill_up(rows, duals, load, price)
+
+
+@kernel
+def _shrink(rows: SlotRows, duals: Floats, load: Floats, over: Floats) -> None:
+    """The rows that press on a slot each give up the share that brings it under its price."""
+    slots, shares, pressing = rows.slots, rows.shares, np.zeros(len(load))
+    for r in range(len(duals)):
+        for at in range(slots.shape[1]):
+            pressing[slots[r, at]] += duals[r] * max(shares[r, at], 0.0)
+    for r in range(len(duals)):
+        cut = 0.0
+        for at in range(slots.shape[1]):
+            if shares[r, at] > 0 and over[slots[r, at]] > 0 and duals[r] > 0:
+                cut = max(cut, over[slots[r, at]] / pressing[slots[r, at]])
+        change = -duals[r] * min(cut, 1.0)
+        duals[r] += change
+        for at in range(slots.shape[1]):
+            load[slots[r, at]] += change * shares[r, at]
+
+
+@kernel
+def _fill_up(rows: SlotRows, duals: Floats, load: Floats, price: Floats) -> None:
+    """Raise each row that adds to the bound, until one of its slots reaches its price."""
     slots, shares = rows.slots, rows.shares
-    load, over = np.zeros(len(price)), np.empty(len(price))
-    for turn in range(SHRINKING_PASSES + 2):
-        # The share by which the rows that press on a slot must shrink to bring it under its price.
-        for slot in range(len(load)):
-            over[slot] = max(load[slot] - price[slot], 0.0)
-        pressing = np.zeros(len(load))
-        for r in range(len(duals)):
-            for at in range(slots.shape[1]):
-                pressing[slots[r, at]] += duals[r] * max(shares[r, at], 0.0)
-        for r in range(len(duals)):
-            if turn == 0:
-                change = duals[r]
-            elif turn <= SHRINKING_PASSES:
-                cut = 0.0
-                for at in range(slots.shape[1]):
-                    if shares[r, at] > 0 and over[slots[r, at]] > 0 and duals[r] > 0:
-                        cut = max(cut, over[slots[r, at]] / pressing[slots[r, at]])
-                change = -duals[r] * min(cut, 1.0)
-                duals[r] += change
-            else:
-                change = np.inf if rows.need[r] > 0 else 0.0
-                for at in range(slots.shape[1]):
-                    if shares[r, at] > 0:
-                        room = max(price[slots[r, at]] - load[slots[r, at]], 0.0)
-                        change = min(change, room / shares[r, at])
-                change = change if change < np.inf else 0.0
-                duals[r] += change
+    for r in range(len(duals)):
+        change = np.inf
+        for at in range(slots.shape[1]):
+            if shares[r, at] > 0:
+                room = max(price[slots[r, at]] - load[slots[r, at]], 0.0)
+                change = min(change, room / shares[r, at])
+        if rows.need[r] > 0 and change < np.inf:
+            duals[r] += change
             for at in range(slots.shape[1]):
                 load[slots[r, at]] += change * shares[r, at]

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from treefit.distance.planes import Words
 from treefit.distance.planes import popcount as popcount
 from treefit.distance.symmetric import symmetric_matrix
-from treefit.model.arrays import Floats, Ints
+from treefit.model.arrays import Floats, Ints, Words
 from treefit.model.matrix import DistanceMatrix
+from treefit.model.source import checked_indices
 from treefit.model.variants import BASES
 from treefit.runtime.jit import kernel
 
@@ -70,10 +70,7 @@ class AlleleDistances(ABC):
         return type(self)(self.names, drawn, self.model, self.least_overlap)
 
     def _indices(self, taxa: Ints) -> Ints:
-        indices = np.array(taxa, dtype=np.int64)
-        if len(indices) and not 0 <= indices.min() <= indices.max() < self.taxa:
-            raise IndexError(f"taxa are numbered from 0 to {self.taxa - 1}")
-        return indices
+        return checked_indices(taxa, self.taxa)
 
     @abstractmethod
     def _pack(self) -> None:

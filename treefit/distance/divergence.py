@@ -7,9 +7,9 @@ import numpy as np
 from treefit.distance.catalogue import Model
 from treefit.distance.elementary import log_sums
 from treefit.distance.likelihood import most_likely_time, slope_table
-from treefit.distance.sites import UNKNOWN, Bytes, Sites
+from treefit.distance.sites import UNKNOWN, Sites
 from treefit.model.alignment import STATES
-from treefit.model.arrays import ROUNDING, Floats, Ints
+from treefit.model.arrays import ROUNDING, Bytes, Floats, Ints
 from treefit.runtime.jit import kernel
 
 LOGDET, PARALINEAR, LIKELIHOOD, SCORE = range(4)

@@ -8,14 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
 from treefit.distance.sites import UNKNOWN, Sites
-from treefit.model.arrays import Ints
+from treefit.model.arrays import Ints, Words
 from treefit.runtime.jit import kernel
 from treefit.runtime.threads import map_threads
-
-Words = NDArray[np.uint64]
 
 #: A tile's taxa, and the words of it that are worked on while they are in the first cache.
 TILE_ROWS, TILE_COLUMNS, _TILE_WORDS = 128, 256, 4

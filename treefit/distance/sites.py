@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treefit.model.alignment import STATES, Alignment
-from treefit.model.arrays import Bools, Floats, Ints
+from treefit.model.arrays import Bools, Bytes, Floats, Ints
 from treefit.runtime.errors import InputError
 from treefit.runtime.jit import kernel
 from treefit.runtime.threads import map_threads
-
-Bytes = NDArray[np.uint8]
 
 #: The code of a gap, an N or any other character that is not one state.
 UNKNOWN = 32

@@ -15,6 +15,7 @@ from treefit.distance.planes import TILE_ROWS, Planes, pack
 from treefit.distance.sites import Sites
 from treefit.model.arrays import Floats, Ints
 from treefit.model.matrix import Band, DistanceMatrix
+from treefit.model.source import checked_indices
 from treefit.runtime.jit import kernel
 from treefit.runtime.memory import require_memory
 from treefit.runtime.progress import Progress
@@ -129,10 +130,7 @@ class AlignmentDistances:
         return partial(formulas.fill, self._planes, model)
 
     def _indices(self, taxa: Ints) -> Ints:
-        indices = np.array(taxa, dtype=np.int64)
-        if len(indices) and not 0 <= indices.min() <= indices.max() < self.taxa:
-            raise IndexError(f"taxa are numbered from 0 to {self.taxa - 1}")
-        return indices
+        return checked_indices(taxa, self.taxa)
 
     def _rows(self, fill: Filler, start: int, stop: int) -> Floats:
         """Rows `start` to `stop`, as far as column `stop`. Each pair is computed once."""

@@ -125,9 +125,7 @@ def _members(outgroup: Sequence[str], names: Sequence[str]) -> Bools:
 
 def _counts(tree: Tree, member: Bools) -> tuple[Ints, Ints]:
     """The members, and all the leaves, under each node."""
-    order, start, stop, _ = tree.layout
-    sums = np.concatenate([[0], member[order].cumsum()])
-    return sums[stop] - sums[start], stop - start
+    return tree.layout.sums(member), tree.layout.stop - tree.layout.start
 
 
 def _unrooted(tree: Tree) -> Tree:

@@ -76,7 +76,7 @@ def _match(tree: Tree, source: DistanceSource) -> tuple[Tree, Ints, list[str]]:
         log.warning(f"scoring the {len(shared)} shared taxa, without {listing(dropped)}")
         tree = tree.restricted(shared)
     if not np.isfinite(tree.length).all():
-        raise InputError("the tree lacks branch lengths; `treefit polish` can fit them")
+        raise InputError("the tree lacks branch lengths, which scores need")
     return tree, np.array([number[spelling[name]] for name in shared]), dropped
 
 

@@ -20,10 +20,7 @@ def leaf_keys(taxa: int) -> Keys:
 
 def clade_keys(tree: Tree, leaves: Keys | None = None) -> Keys:
     """A key for the leaves under each node. The leaves' own keys may be given."""
-    order, start, stop, _ = tree.layout
-    sums = np.zeros(tree.taxa + 1, np.uint64)
-    np.cumsum((leaf_keys(tree.taxa) if leaves is None else leaves)[order], out=sums[1:])
-    return sums[stop] - sums[start]
+    return tree.layout.sums(leaf_keys(tree.taxa) if leaves is None else leaves)
 
 
 def split_keys(tree: Tree, leaves: Keys | None = None) -> Keys:

@@ -9,7 +9,7 @@ from treefit.formats.sequences import code_points, with_matches
 from treefit.model.alignment import Alignment, Alphabet, require_aligned
 from treefit.model.names import distinct_names, names_from_titles
 
-_UNALIGNED = "`treefit align` or `treefit run` aligns them, as does a program such as MAFFT"
+WAY_TO_ALIGN = "`treefit align` or `treefit run` aligns them, as does a program such as MAFFT"
 _BROKEN = "some have gaps, so mend that row, or remove all gaps and let `treefit align` align them"
 
 _NO_INSERTS = str.maketrans("", "", ascii_lowercase + ".")
@@ -36,7 +36,7 @@ def read(lines: Iterable[str], format: str, alphabet: Alphabet | None) -> tuple[
     if format == "a3m" or (ragged and is_a3m(set(map(matched_sites, rows)))):
         rows, format = [row.translate(_NO_INSERTS) for row in rows], "a3m"
     elif ragged:
-        way_out = _BROKEN if any(map(has_inner_gap, rows)) else _UNALIGNED
+        way_out = _BROKEN if any(map(has_inner_gap, rows)) else WAY_TO_ALIGN
         require_aligned(distinct_names(names), list(map(len, rows)), way_out)
     sequences = with_matches(rows) if format == "fasta" and _dots_match(rows) else _drain(rows)
     return Alignment.from_sequences(names, sequences, alphabet), format

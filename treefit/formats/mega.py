@@ -8,7 +8,7 @@ import numpy as np
 from treefit.formats.numbers import Numbers
 from treefit.formats.sequences import require_size, with_symbols
 from treefit.formats.tokens import comment_end, options
-from treefit.formats.triangles import Layout, assemble, require_room
+from treefit.formats.triangles import Triangles, assemble, require_room
 from treefit.model.alignment import Alignment, Alphabet
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.names import distinct_names
@@ -88,6 +88,6 @@ def _distances(settings: dict[str, str], entries: Entries) -> DistanceMatrix:
     if len(values) != (pairs := taxa * (taxa - 1) // 2):
         raise InputError(f"{taxa:,} taxa need {pairs:,} distances, but there are {len(values):,}")
     upper = settings.get("dataformat", "").lower().startswith("upper")
-    layout = Layout(not upper, False, upper)
+    layout = Triangles(not upper, False, upper)
     ends = np.cumsum([layout.length(row, taxa) for row in range(taxa)])
     return assemble(names, np.split(values, ends[:-1]), layout)

@@ -34,7 +34,7 @@ _BATCH = 4096
 _ENOUGH_TAXA, _ALIKE = 4, 0.5
 
 
-class Columns(NamedTuple):
+class PairFields(NamedTuple):
     """The row of the head at which the pairs start, and where their parts are."""
 
     start: int
@@ -101,7 +101,7 @@ def _ranked(headings: list[str], values: str | None) -> list[int]:
     return next(filter(None, claims), [])
 
 
-def _columns(head: list[Row], values: str | None) -> Columns:
+def _columns(head: list[Row], values: str | None) -> PairFields:
     if (header := _header(head)) is None:
         start = next((k for k, row in enumerate(head) if len(row.cells) > 2), 0)
         while start and len(head[start - 1].cells) == 2 and not is_comment(head[start - 1]):
@@ -109,7 +109,7 @@ def _columns(head: list[Row], values: str | None) -> Columns:
         cells = head[start].cells
         mash = len(cells) == 5 and bool(re.fullmatch(r"\d+/\d+", cells[4]))
         doubtful = any(map(is_number, cells[3:])) and not mash and not values
-        return Columns(start, [0, 1], 2, "distance" if mash else None, doubtful)
+        return PairFields(start, [0, 1], 2, "distance" if mash else None, doubtful)
     headings, below = head[header].cells, [row.cells for row in head[header + 1 :]]
     if below and all(len(cells) == len(headings) + 1 and cells[0].isdecimal() for cells in below):
         headings = ["", *headings]  # R's write.table gives row numbers no heading.
@@ -130,7 +130,7 @@ def _columns(head: list[Row], values: str | None) -> Columns:
             f"cannot tell which of {listing([headings[k] for k in chosen or used])} holds the "
             "distances; head that column, and no other, `distance`"
         )
-    return Columns(header + 1, names, chosen[0], meaning_of(headings[chosen[0]]))
+    return PairFields(header + 1, names, chosen[0], meaning_of(headings[chosen[0]]))
 
 
 def _pair_of(headings: list[str], candidates: list[int]) -> list[int]:

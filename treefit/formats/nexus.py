@@ -12,7 +12,7 @@ from treefit.formats.nexus_commands import Block, read_blocks, words
 from treefit.formats.nexus_sets import apply_sets
 from treefit.formats.numbers import Numbers
 from treefit.formats.sequences import require_size, with_symbols
-from treefit.formats.triangles import Layout, assemble, require_room
+from treefit.formats.triangles import Triangles, assemble, require_room
 from treefit.model.alignment import Alignment, Alphabet
 from treefit.model.matrix import DistanceMatrix
 from treefit.model.names import distinct_names, respell
@@ -132,7 +132,7 @@ def _distances(block: Block) -> DistanceMatrix:
     settings, taxa = block.settings(), block.count("ntax", len(block.labels()))
     require_room(taxa)
     triangle = settings.get("triangle", "lower")
-    layout = Layout(triangle != "upper", settings.get("diagonal") != "no", triangle != "lower")
+    layout = Triangles(triangle != "upper", settings.get("diagonal") != "no", triangle != "lower")
     lines: Iterable[list[str]] = filter(None, map(words, block.text("matrix").split("\n")))
     labelled = settings.get("labels") != "no"
     if labelled and settings.get("interleave", "no") != "no":

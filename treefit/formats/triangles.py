@@ -11,7 +11,7 @@ from treefit.runtime.errors import InputError
 from treefit.runtime.memory import require_memory
 
 
-class Layout(NamedTuple):
+class Triangles(NamedTuple):
     """The parts of a square that a file gives."""
 
     lower: bool
@@ -28,11 +28,11 @@ class Layout(NamedTuple):
         return self.lower * row + self.diagonal + self.upper * (taxa - 1 - row)
 
 
-SQUARE = Layout(True, True, True)
-LAYOUTS = (SQUARE, *(Layout(low, on, not low) for low in (True, False) for on in (True, False)))
+SQUARE = Triangles(True, True, True)
+LAYOUTS = (SQUARE, *(Triangles(low, on, not low) for low in (True, False) for on in (True, False)))
 
 
-def nearest_layout(rows: Sequence[Floats]) -> Layout:
+def nearest_layout(rows: Sequence[Floats]) -> Triangles:
     """The layout that gives most of these rows the length that they have."""
     return max(
         LAYOUTS,
@@ -54,7 +54,7 @@ def unknown_square(taxa: int) -> Floats:
     return np.full((taxa, taxa), np.nan)
 
 
-def assemble(names: Sequence[str], rows: Iterable[Floats], layout: Layout) -> DistanceMatrix:
+def assemble(names: Sequence[str], rows: Iterable[Floats], layout: Triangles) -> DistanceMatrix:
     """Put rows in their places, refusing one of the wrong length. The values are not checked."""
     rows, taxa = list(rows), len(names)
     for index, (name, row) in enumerate(zip(names, rows, strict=True)):

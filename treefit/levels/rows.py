@@ -8,6 +8,7 @@ the level below, and the place just past the end of x, which stands for the cons
 from bisect import bisect_left
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treefit.levels.program import Inequalities, LevelProgram, Reals, Rows
 from treefit.model.arrays import Bools, Floats, Ints
@@ -98,6 +99,29 @@ def _first_from(rows: Rows, place: int) -> int:
 
 
 @kernel
+def _as_integers(
+    level: Reals, tolerance: float, bits: int, d: NDArray[np.int32], near: Ints
+) -> None:
+    """Fill `d` with a level, in integers whose low `bits` are free.
+
+    `near` gets the bit set of the taxa that are nearer than 1 to each.
+    """
+    n, grains, e = len(d), 1 << (_ONE_BIT - bits), 0
+    for i in range(n):
+        d[i, i] = 1 << _ONE_BIT
+        for j in range(n - i - 1):
+            d[i, i + 1 + j] = d[i + 1 + j, i] = np.int32(level[e + j] * grains) << bits
+        e += n - i - 1
+    far = np.int32((1 - tolerance) * grains) << bits
+    for i in range(n):
+        for word in range(near.shape[1]):
+            run, flags = d[i, 64 * word : 64 * word + 64], np.int64(0)
+            for k in range(len(run)):
+                flags |= np.int64(run[k] < far) << k
+            near[i, word] = flags
+
+
+@kernel
 def _renew(
     x: Reals,
     first: int,
@@ -119,23 +143,12 @@ def _renew(
     n, pairs, bits = len(pair), x.shape[1], 1
     while 1 << bits < n:
         bits += 1
-    mask, grains = (1 << bits) - 1, 1 << (_ONE_BIT - bits)
+    mask = (1 << bits) - 1
     d, near = np.empty((n, n), np.int32), np.empty((n, n // 64 + 1), np.int64)
     old = count = 0
     for t in range(first, last):
-        level, e = x[t], 0
-        for i in range(n):
-            d[i, i] = 1 << _ONE_BIT
-            for j in range(n - i - 1):
-                d[i, i + 1 + j] = d[i + 1 + j, i] = np.int32(level[e + j] * grains) << bits
-            e += n - i - 1
-        far = np.int32((1 - tolerance) * grains) << bits
-        for i in range(n):
-            for word in range(near.shape[1]):
-                run, flags = d[i, 64 * word : 64 * word + 64], np.int64(0)
-                for k in range(len(run)):
-                    flags |= np.int64(run[k] < far) << k
-                near[i, word] = flags
+        level = x[t]
+        _as_integers(level, tolerance, bits, d, near)
         a = t * pairs - 1
         for i in range(n):
             for j in range(i + 1, n):

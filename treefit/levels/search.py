@@ -15,7 +15,7 @@ _ROUNDS_PER_CHECK = 5
 _ROUNDS_BEFORE_CUTS = 8
 
 
-class Found(NamedTuple):
+class Rounded(NamedTuple):
     hierarchy: Hierarchy
     cost: float
     bound: float
@@ -28,7 +28,7 @@ def search_hierarchy(
     gap: float,
     starts: Iterable[Hierarchy] = (),
     whole_costs: bool = False,
-) -> Found:
+) -> Rounded:
     """Tighten a presolved LP with cuts, rounding it and relocating taxa along the way.
 
     It ends when the cost is within 1 + `gap` times the bound, or after `rounds`. The `starts`
@@ -50,4 +50,4 @@ def search_hierarchy(
             bound = math.ceil(bound) if whole_costs else bound
             if last or cost(best) <= (1 + gap) * bound:
                 break
-    return Found(best, cost(best), bound, ascent)
+    return Rounded(best, cost(best), bound, ascent)

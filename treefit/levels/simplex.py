@@ -32,7 +32,7 @@ class Addition(NamedTuple):
 Backend = Callable[[Addition], Floats]
 
 
-class Columns:
+class Variables:
     """Numbers the variables as rows come to touch them. The others rest at their wishes."""
 
     def __init__(self, program: LevelProgram, unit: float) -> None:
@@ -67,7 +67,7 @@ def solve_lazily(program: LevelProgram, backend: Backend) -> Floats:
     """Solve a presolved program to optimality, adding violated rows until there are none."""
     x = program.apart(program.wishes()).astype(np.float64)
     rows = found = violated_rows(program, x, TOLERANCE, 0)
-    columns = Columns(program, typical_price(program, rows))
+    columns = Variables(program, typical_price(program, rows))
     while len(found):
         x = columns.x(backend(columns.addition(row_inequalities(found))))
         if stop_requested():

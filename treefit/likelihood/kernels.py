@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from treefit.distance.elementary import LN2, expm1, log_sums
-from treefit.distance.sites import Bytes
 from treefit.likelihood.lanes import LANES, any_below, gather, load, spread, store, total
-from treefit.model.arrays import Floats
+from treefit.model.arrays import Bytes, Floats
 from treefit.runtime.jit import kernel
 
 #: Lengths in substitutions per site are at most this.
@@ -24,6 +23,8 @@ _SMALL_BITS = 128
 _SMALL = 2.0**-_SMALL_BITS
 _BLOCKS_IN_CACHE = 8
 _MOST_STEPS, _LEAST_GAIN = 30, 2e-4
+#: Where the likelihood is not concave, a length is multiplied or divided by these instead.
+_GROWTH, _SHRINKAGE = 4, 16
 
 
 class Spectrum(NamedTuple):
@@ -265,7 +266,7 @@ def best_length(
             break
         low, high = (length, high) if slope > 0 else (low, length)
         if curve >= 0:
-            goal = length * 4 if slope > 0 else length / 16
+            goal = length * _GROWTH if slope > 0 else length / _SHRINKAGE
         elif slope + length * curve / 2 < 0:
             goal = length * length * curve / (slope + length * curve)
         else:

@@ -15,6 +15,11 @@ from treefit.model.arrays import Floats
 #: Parameters move by factors. These are the logs of a probe's factor and of the largest step's.
 _PROBE, _LONGEST_STEP = 1e-5, 1.5
 _RIDGE, _MOST_STEPS, _MOST_SHORTENINGS = 0.05, 12, 4
+#: A step is kept if it gains this share of what its slope promised (Armijo's rule). Otherwise it
+#: is cut to the top of its parabola, but to no less than the second share.
+_ENOUGH, _LEAST_SHARE = 0.25, 0.1
+#: Steps shrink quickly, so after a gain of this many tolerances the next would gain under one.
+_LAST_GAIN = 4
 
 
 def maximise(
@@ -50,13 +55,12 @@ def maximise(
             moved = np.clip(point + step, low, high) - point
             gain = (((new_logs := logs_at(point + moved)) - logs) * weights).sum()
             promised = (slope * moved).sum()
-            if gain > promised / 4 or promised < tolerance:
+            if gain > promised * _ENOUGH or promised < tolerance:
                 break
-            step *= max(0.1, promised / (2 * (promised - gain)))
+            step *= max(_LEAST_SHARE, promised / (2 * (promised - gain)))
         if gain > 0:
             point, logs = point + moved, new_logs
-        # Steps shrink quickly, so the next would gain a small part of what this one has.
-        if gain < 4 * tolerance:
+        if gain < _LAST_GAIN * tolerance:
             break
     return [*map(exp, point.tolist())]
 

@@ -5,10 +5,11 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from treefit.distance.sites import Bytes, Sites
+from treefit.distance.sites import Sites
 from treefit.likelihood.lanes import LANES
 from treefit.model.alignment import STATES, Alphabet
-from treefit.model.arrays import Floats, Ints
+from treefit.model.arrays import Bytes, Floats, Ints
+from treefit.model.names import name_order
 
 #: The ambiguity codes, and the states that each may be.
 _AMBIGUOUS = {
@@ -48,7 +49,7 @@ class Patterns:
         letters = (STATES[alignment.alphabet] + _AMBIGUOUS[alignment.alphabet][0]).encode()
         code_of = np.full(256, len(letters), np.uint8)
         code_of[list(letters)] = np.arange(len(letters))
-        rows = sorted(range(alignment.taxa), key=alignment.names.__getitem__)
+        rows = name_order(alignment.names)
         variable_only = variable_only and len(sites.variable) > 0
         columns = sites.variable if variable_only else np.r_[sites.variable, sites.patchy]
         codes = code_of[alignment.characters.take(columns, axis=1)[rows]]

@@ -15,6 +15,7 @@ from treefit.likelihood.pruning import Pruning
 from treefit.likelihood.substitution import Substitution
 from treefit.model.alignment import Alignment
 from treefit.model.arrays import Ints
+from treefit.model.names import name_order
 from treefit.model.tree import Tree
 
 #: Each list runs from the simplest model, which wins a tie.
@@ -57,7 +58,7 @@ def sample_of(sites: Sites, variable_only: bool) -> tuple[Sites, Patterns]:
     """Taxa evenly spaced in the order of their names, and evenly spaced columns."""
     alignment = sites.alignment
     most_taxa, most_columns = SAMPLE[alignment.alphabet]
-    by_name = np.array(sorted(range(alignment.taxa), key=alignment.names.__getitem__))
+    by_name = name_order(alignment.names)
     rows = _spaced(by_name, most_taxa)
     names = tuple(alignment.names[row] for row in rows)
     few = Sites.of(Alignment(names, alignment.characters[rows], alignment.alphabet))

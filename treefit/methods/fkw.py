@@ -3,7 +3,6 @@
 Everything here reads a `DistanceSource` in blocks, in O(n^2) time and O(n) memory.
 """
 
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -14,7 +13,7 @@ from treefit.methods.spanning import cartesian_tree, merges_of, minimum_spanning
 from treefit.model.arrays import Floats, Ints
 from treefit.model.problem import Problem
 from treefit.model.settings import Settings
-from treefit.model.source import DistanceSource
+from treefit.model.source import Derived, DistanceSource
 from treefit.model.strips import Strip, map_strips
 from treefit.model.tree import Tree
 from treefit.runtime.jit import kernel
@@ -26,7 +25,7 @@ def fit(problem: Problem, settings: Settings) -> Result:
     Under l-infinity the tree is Agarwala and others' 3-approximation.
     """
     if problem.shape == "ultrametric":
-        return Result(fit_ultrametric(_Observed(problem), problem.norm))
+        return Result(fit_ultrametric(_observed(problem), problem.norm))
     return fit_through_roots(problem, settings, _agarwala if problem.norm == np.inf else _exact)
 
 
@@ -75,7 +74,7 @@ def _raise_weights(
 
 def _exact(restriction: Restriction) -> Result:
     order = np.arange(len(restriction.names))
-    edges = minimum_spanning_tree(_Rounded(restriction.names, restriction), order)
+    edges = minimum_spanning_tree(_rounded(restriction), order)
     merges = merges_of(edges)
     heights = cut_weights(restriction, merges.order, merges.gap)
     return Result(cartesian_tree(edges._replace(length=heights), restriction.names))
@@ -86,31 +85,22 @@ def _agarwala(restriction: Restriction) -> Result:
     return Result(restriction.lifted(cartesian_tree(edges, restriction.names)))
 
 
-@dataclass(frozen=True)
-class _Observed:
+def _observed(problem: Problem) -> Derived:
     """A problem's distances without the estimates that stand in for pairs of weight 0."""
 
-    problem: Problem
-    unit: str = ""
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.problem.names
-
-    def block(self, rows: Ints, columns: Ints) -> Floats:
-        cells, weights = np.ix_(rows, columns), self.problem.weights
-        distances = self.problem.distances[cells]
+    def block(rows: Ints, columns: Ints) -> Floats:
+        cells, weights = np.ix_(rows, columns), problem.weights
+        distances = problem.distances[cells]
         return distances if weights is None else np.where(weights[cells] > 0, distances, np.nan)
 
+    return Derived(problem.names, block)
 
-@dataclass(frozen=True)
-class _Rounded:
+
+def _rounded(source: DistanceSource) -> Derived:
     """Distances to 36 bits, so that sums which tie but for rounding tie at any scale."""
 
-    names: tuple[str, ...]
-    source: DistanceSource
-    unit: str = ""
-
-    def block(self, rows: Ints, columns: Ints) -> Floats:
-        bits = self.source.block(rows, columns).view(np.int64)
+    def block(rows: Ints, columns: Ints) -> Floats:
+        bits = source.block(rows, columns).view(np.int64)
         return ((bits + 2**16) & -(2**17)).view(np.float64)
+
+    return Derived(source.names, block)

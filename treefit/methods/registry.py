@@ -74,14 +74,6 @@ class Method:
         result: Result = import_module(f"treefit.methods.{self.name}").fit(data, settings)
         return result
 
-    def seconds(self, taxa: int) -> float:
-        """About how long a fit from a matrix takes on one core, at the normal effort."""
-        return self.cost.seconds(taxa)
-
-    def memory(self, taxa: int) -> float:
-        """About the peak bytes of a process that makes that fit, the matrix included."""
-        return self.cost.memory(taxa)
-
 
 _SEARCH = ("seed", "effort")
 

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Singles = NDArray[np.float32]
+Bytes = NDArray[np.uint8]
+Words = NDArray[np.uint64]
 
 #: A value below this share of the largest one in play is 0 to rounding.
 ROUNDING = 2.0**-40
@@ -18,14 +21,6 @@ _CELLS_PER_BLOCK = 2**19
 def power(values: Floats, exponent: float) -> Floats:
     """`values ** exponent`, whose last bit would otherwise depend on the processor."""
     return values.copy() if exponent == 1 else np.float_power(values, exponent)
-
-
-def norm(values: Floats, p: float) -> float:
-    """The lp norm of values that are not negative, without overflow and without BLAS."""
-    largest = float(values.max(initial=0))
-    if largest == 0 or p == np.inf:
-        return largest
-    return float(largest * power(values / largest, p).sum() ** (1 / p))
 
 
 def row_blocks(taxa: int) -> Iterator[Ints]:

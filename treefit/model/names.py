@@ -6,6 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 
+import numpy as np
+
+from treefit.model.arrays import Ints
 from treefit.runtime.errors import InputError
 
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]{1,3})?")
@@ -15,6 +18,11 @@ def listing(names: Sequence[str], most: int = 5) -> str:
     """The first few names, for a message."""
     shown = ", ".join(repr(name) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def name_order(names: Sequence[str]) -> Ints:
+    """The taxa's numbers in the order of their names, which no reordering of an input changes."""
+    return np.array(sorted(range(len(names)), key=names.__getitem__), np.int64)
 
 
 def distinct_names(names: Iterable[str]) -> tuple[str, ...]:

@@ -56,23 +56,6 @@ class Quality:
         """All used, with nothing known against any."""
         return cls(tuple(Sample(name) for name in names))
 
-    @classmethod
-    def from_json(cls, samples: Iterable[Mapping[str, Any]]) -> "Quality":
-        """The inverse of `to_json`."""
-        return cls(
-            tuple(
-                Sample(one["name"], one["called"], tuple(Finding(**f) for f in one["findings"]))
-                for one in samples
-            )
-        )
-
-    def to_json(self) -> list[dict[str, Any]]:
-        """Everything, as plain data."""
-        return [
-            {"name": s.name, "called": s.called, "findings": [f._asdict() for f in s.findings]}
-            for s in self.samples
-        ]
-
     def with_findings(self, findings: Mapping[str, Finding]) -> "Quality":
         """The same, with one more finding for each sample named."""
         return Quality(

@@ -1,8 +1,9 @@
 """Kernels that walk a tree's parent array, without recursion."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treefit.model.arrays import Bools, Floats, Ints
 from treefit.runtime.jit import kernel
@@ -18,6 +19,11 @@ class Layout(NamedTuple):
     start: Ints
     stop: Ints
     junction: Ints
+
+    def sums(self, values: NDArray[Any]) -> NDArray[Any]:
+        """For each node, the sum of these values of the leaves under it."""
+        running = np.insert(values[self.order], 0, 0).cumsum()
+        return np.asarray(running[self.stop] - running[self.start])
 
 
 @kernel

@@ -1,10 +1,15 @@
-"""What is known of the user's files, kept until a file changes."""
+"""What results depend on: the package's source, and the user's files."""
 
+import hashlib
+import os
 from collections.abc import Callable, Collection
+from functools import cache
+from itertools import chain
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 from typing import Any
 
+from treefit import __version__
 from treefit.formats.records import (
     checksum,
     data_checksum,
@@ -13,11 +18,22 @@ from treefit.formats.records import (
     write_record,
 )
 from treefit.formats.text import blaming
-from treefit.pipeline.environment import code_version
+from treefit.pipeline import PACKAGE, WORKFLOW
 from treefit.runtime.errors import InputError
 from treefit.stages.config import Config, named_files
 
 _DIGITS = 20
+
+
+@cache
+def code_version() -> str:
+    """The version and a hash of the source, so that an edited package counts as a new one."""
+    digest = hashlib.sha256()
+    for folder, folders, files in chain(os.walk(PACKAGE), os.walk(WORKFLOW / "rules")):
+        folders[:] = sorted(set(folders) - {"__pycache__", "bundled"})
+        for name in sorted(name for name in files if not name.startswith(".")):
+            digest.update(name.encode() + (PACKAGE / folder / name).read_bytes())
+    return f"{__version__}+{digest.hexdigest()[:12]}"
 
 
 def digest(*parts: object) -> str:
@@ -26,7 +42,7 @@ def digest(*parts: object) -> str:
 
 
 class FileFacts:
-    """A cluster job plans its own sample again, and should not have to read the input for it."""
+    """What is known of each file until it changes, so that a cluster job need not read it."""
 
     def __init__(self, cache: Path, generated: bool, on_node: bool = False) -> None:
         record = read_record(cache) if cache.exists() else {}

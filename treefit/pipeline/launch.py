@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -18,7 +19,7 @@ from treefit.pipeline import PACKAGE, ROOT, SNAKEFILE, WORKFLOW
 from treefit.pipeline.folder import PRIVATE
 from treefit.pipeline.outcome import FAILURES, NO_SPACE, is_full
 from treefit.pipeline.plan import Plan
-from treefit.pipeline.watching import ignore_hangups, relaying_signals, show_progress
+from treefit.pipeline.watching import relaying_signals, show_progress
 from treefit.runtime.errors import INPUT_FAULT, INTERRUPTED, InputError
 from treefit.runtime.fork_server import serving
 from treefit.runtime.memory import memory_allowance
@@ -84,7 +85,8 @@ def run(
         with relaying_signals() as stopped, ExitStack() as running:
             environment, held = _environment(root), [lock.fileno()]
             if forked:
-                held += running.enter_context(serving(_PRELOADED, environment))
+                with suppress(OSError):  # Not every temporary folder can hold a socket.
+                    held += running.enter_context(serving(_PRELOADED, environment))
             process = subprocess.Popen(
                 command,
                 env=environment,
@@ -92,7 +94,8 @@ def run(
                 stderr=None if arguments else subprocess.PIPE,
                 text=True,
                 errors="replace",
-                preexec_fn=ignore_hangups,
+                # It would end on a hangup with its cluster jobs still queued, so that is relayed.
+                preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN),
             )
             with process:
                 said = show_progress(process.stderr, root) if process.stderr else []
@@ -117,16 +120,12 @@ def _conclude(root: Path, code: int, said: Sequence[str]) -> int:
 
 def _profile_flags(profile: str | None) -> list[str]:
     flags = ["--workflow-profile", str(_PROFILES / "default")]
-    if profile is None:
-        return flags
     if profile == "laptop":
-        memory = f"mem_mb={int(memory_allowance().size * _MEMORY_FOR_JOBS / 1e6)}"
-        return [*flags, "--resources", memory, "--profile", str(_PROFILES / "laptop")]
-    if profile == "slurm":
-        if not find_spec("snakemake_executor_plugin_slurm"):
-            raise InputError("the slurm profile needs the package snakemake-executor-plugin-slurm")
-        return [*flags, "--profile", str(_PROFILES / "slurm")]
-    return [*flags, "--profile", str(profile)]
+        flags += ["--resources", f"mem_mb={int(memory_allowance().size * _MEMORY_FOR_JOBS / 1e6)}"]
+    if profile == "slurm" and not find_spec("snakemake_executor_plugin_slurm"):
+        raise InputError("the slurm profile needs the package snakemake-executor-plugin-slurm")
+    shipped = {name: str(_PROFILES / name) for name in ("laptop", "slurm")}
+    return [*flags, "--profile", shipped.get(profile, profile)] if profile else flags
 
 
 @contextmanager

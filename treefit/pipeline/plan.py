@@ -16,11 +16,9 @@ from treefit.formats.sizes import Size
 from treefit.formats.text import blaming
 from treefit.inputs.registry import KINDS, names_in, needs_aligning, size_of
 from treefit.model.settings import SETTINGS, Settings
-from treefit.pipeline.environment import code_version
-from treefit.pipeline.files import FileFacts, digest
+from treefit.pipeline.files import FileFacts, code_version, digest
 from treefit.pipeline.folder import PRIVATE, SUBFOLDERS, Ownership
 from treefit.pipeline.group import Group
-from treefit.pipeline.names import NAMING, check_names
 from treefit.pipeline.sample import Sample
 from treefit.pipeline.units import Refused, Unit
 from treefit.runtime.errors import InputError
@@ -33,6 +31,7 @@ from treefit.stages.config import (
     checked,
     named_files,
 )
+from treefit.stages.names import NAMING, check_names
 from treefit.stages.sheet import folder_names, sample_rows
 
 DEFAULT_OUTPUT = "results"

@@ -8,7 +8,6 @@ from typing import Any
 from treefit.formats.records import MANIFEST, Record, checksum
 from treefit.pipeline import launch
 from treefit.runtime.errors import InputError
-from treefit.stages.config import Config
 from treefit.stages.manifest import differences, novelties, read_manifest
 from treefit.stages.migration import migrated
 
@@ -53,15 +52,10 @@ def _find_inputs(manifest: Record, folder: Path | None) -> dict[str, str]:
     return places
 
 
-def _relocated(config: Config, places: Mapping[str, str]) -> Config:
-    """The config with its files in their new places."""
-
-    def moved(settings: Mapping[str, Any]) -> Config:
-        return {key: place(value) for key, value in settings.items()}
-
-    def place(value: Any) -> Any:
-        if isinstance(value, list):
-            return list(map(place, value))
-        return places.get(value, value) if isinstance(value, str) else value
-
-    return moved(config) | {"samples": [moved(row) for row in config["samples"]]}
+def _relocated(value: Any, places: Mapping[str, str]) -> Any:
+    """A config, or a part of one, with its files in their new places."""
+    if isinstance(value, dict):
+        return {key: _relocated(item, places) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_relocated(item, places) for item in value]
+    return places.get(value, value)

@@ -151,13 +151,6 @@ class Sample(Unit):
         dating = ("dates", "metadata") if self.settings.dates else ()
         return self.estimating("rooting", "writing", *dating)
 
-    def clustering(self) -> Config:
-        return self.values("reading", "thresholds", "previous", "metadata", "work")
-
-    def dating(self) -> Config:
-        own = "metadata", "dates", "sites", "clock_rate", "keep_root"
-        return self.values(*own, "outgroup", "ladderize", "seed", "writing")
-
     def having(self, name: str) -> list[str]:
         """The named result, if the sample gets it."""
         return [name] * (name in self.results)

@@ -95,9 +95,7 @@ class Step:
 
     def matrix(self, wildcards: Wildcards) -> list[str]:
         """The sample's binary matrix, if it has one."""
-        unit = self._unit(wildcards)
-        held = isinstance(unit, Sample) and unit.choice.matrix
-        return [self.wiring.path("work/distances.tfm", wildcards["sample"])] * held
+        return self.files(lambda s, **_: ["work/distances.tfm"] * s.choice.matrix)(wildcards)
 
     def value(self, function: OfUnit) -> Callable[[Wildcards], Any]:
         """A param that depends on the unit."""

@@ -47,11 +47,6 @@ def relaying_signals() -> Iterator[Event]:
             signal.signal(number, handler)
 
 
-def ignore_hangups() -> None:
-    """A hangup would end Snakemake with its cluster jobs still queued, so it is relayed instead."""
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
-
-
 def show_progress(stream: IO[str], root: Path) -> list[str]:
     """Count finished jobs beside the latest line of a running job's log. Return what was read."""
     said: list[str] = []

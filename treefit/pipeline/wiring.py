@@ -11,8 +11,7 @@ from typing import Any
 
 from treefit.formats.output import write_json
 from treefit.formats.records import RUN_FILES, SECTION, VERSION, Record
-from treefit.pipeline import outcome
-from treefit.pipeline.environment import expose_command
+from treefit.pipeline import PACKAGE, outcome
 from treefit.pipeline.files import digest
 from treefit.pipeline.plan import Plan
 from treefit.pipeline.sample import Sample
@@ -35,7 +34,9 @@ class Wiring:
 
     def __init__(self, config: Mapping[str, Any], workflow: Any) -> None:
         methods = {method.name for method in workflow.deployment_settings.deployment_method}
-        expose_command(conda="CONDA" in methods)
+        # `treefit` in a rule's shell runs this package, under conda's Python or this one.
+        os.environ["PATH"] = os.pathsep.join([f"{PACKAGE}/pipeline/bin", *os.get_exec_path()])
+        os.environ["TREEFIT_PYTHON"] = "python" if "CONDA" in methods else sys.executable
         self.workflow = workflow
         #: The step that each settings file was made for.
         self.steps: dict[str, Step] = {}
@@ -111,6 +112,12 @@ class Wiring:
             if listed := getattr(self.workflow, "iocache", None):  # Snakemake lists a folder once.
                 listed.exists_local[str(path)] = True
         return str(path)
+
+    def order_rules(self) -> None:
+        """On a node, Snakemake passes over no rule. Any order will do, as only one job runs."""
+        if not self.workflow.is_main_process:
+            # The names are final, and `ruleorder` would give them a module's prefix again.
+            self.workflow._ruleorder.add(*(rule.name for rule in self.workflow.rules))
 
     def tidy(self) -> None:
         """Remove what the run replaces: other settings of its jobs, and results it has no more.

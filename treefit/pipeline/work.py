@@ -26,11 +26,6 @@ class Work:
     need: Need
     parts: int
 
-    @property
-    def rest(self) -> Need:
-        """What is left for the job that joins the shares."""
-        return self.need.times(not self.parts)
-
     def files(self, pattern: str) -> list[str]:
         return [pattern.format(part) for part in range(1, self.parts + 1)]
 
@@ -77,7 +72,8 @@ def check(sample: Sample) -> Need:
 
 def fit(sample: Sample, method: str = "best") -> Need:
     polish = costs.POLISH[sample.choice.methods.get(method, "none")]
-    return tries(sample, method).rest.then(costs.need(polish, sample.taxa))
+    whole = tries(sample, method)  # If it is shared out, this job only joins the shares.
+    return whole.need.times(not whole.parts).then(costs.need(polish, sample.taxa))
 
 
 def cluster(sample: Sample) -> Need:

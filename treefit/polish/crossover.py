@@ -10,9 +10,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from treefit.model.arrays import Floats, Ints
+from treefit.model.arrays import Floats, Ints, Singles
 from treefit.polish.descent import Landscape
-from treefit.polish.surrogate import Singles
 from treefit.polish.topology import Topology, clade_keys, from_links
 from treefit.runtime.jit import kernel
 

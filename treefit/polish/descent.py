@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from treefit.model.arrays import Floats, power
+from treefit.model.arrays import Floats, Singles, power
 from treefit.model.problem import Problem
 from treefit.model.tree import Tree
 from treefit.polish import tree_moves, ultrametric_moves
-from treefit.polish.surrogate import Singles, Sums, reweight
+from treefit.polish.surrogate import Sums, reweight
 from treefit.polish.topology import Topology, from_tree, hang_from, to_tree
 from treefit.runtime.stopping import stop_requested
 

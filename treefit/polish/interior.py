@@ -45,6 +45,27 @@ class Terms(NamedTuple):
     power: Floats
 
 
+class _Point(NamedTuple):
+    """A point, or a step from one. x, u and v lie end to end in `primal`, z, s and t in `dual`."""
+
+    primal: Floats
+    dual: Floats
+    y: Floats
+
+
+class _Newton(NamedTuple):
+    """The equations of a step, once s and t are eliminated.
+
+    The step of each u and v is  ease * (force +- dy), and that of x solves the normal equations,
+    in which each term has the weight theta.
+    """
+
+    ease: Floats
+    force: Floats
+    theta: Floats
+    factored: Floats
+
+
 @kernel
 def _power(x: float, p: float) -> float:
     return 1.0 if p == 0 else x if p == 1 else x * x if p == 2 else x**p
@@ -129,10 +150,14 @@ def _longest_step(value: Floats, change: Floats) -> float:
 
 
 @kernel
-def _start(terms: Terms, paths: Floats, y: Floats, primal: Floats, dual: Floats) -> float:
-    """Put y, and u, v, s and t, strictly inside their bounds. Returns the cost of rounding."""
-    count, noise = len(y), 0.0
-    U, V = len(primal) - 2 * count, len(primal) - count
+def _start(parent: Ints, terms: Terms, meeting: Ints, lengths: Floats) -> tuple[_Point, float]:
+    """A point strictly inside the bounds, near these lengths, and the cost of rounding."""
+    count, branches, noise = len(meeting), len(parent) - 1, 0.0
+    size, U, V = branches + 2 * count, branches, branches + count
+    primal, dual, y, paths = np.empty(size), np.empty(size), np.empty(count), np.empty(count)
+    for e in range(branches):
+        primal[e] = lengths[e] + START_LENGTH
+    _paths(parent, terms, meeting, primal, paths)
     for k in range(count):
         residual, p = paths[k] - terms.target[k], terms.power[k]
         y[k] = START_MULTIPLIER * min(terms.over[k], terms.under[k], 1.0)
@@ -141,19 +166,18 @@ def _start(terms: Terms, paths: Floats, y: Floats, primal: Floats, dual: Floats)
         dual[U + k] = (terms.over[k] or 1.0) * p * _power(max(u, 1.0), p - 1) - y[k]
         dual[V + k] = (terms.under[k] or 1.0) * p * _power(max(v, 1.0), p - 1) + y[k]
         noise += NOISE_MARGIN * y[k] * _power(PATH_ROUNDING * terms.target[k], p)
-    return noise
+    load = _loads(parent, terms, meeting, y)
+    for e in range(branches):
+        dual[e] = load[e]
+    return _Point(primal, dual, y), noise
 
 
 @kernel
-def _linearise(
-    terms: Terms, y: Floats, primal: Floats, dual: Floats, ease: Floats, force: Floats
-) -> Floats:
-    """Eliminate s and t, which leaves  step = ease * (force +- dy)  for each u and v.
-
-    Returns theta, each term's weight in the normal equations of x.
-    """
-    count = len(y)
-    U, V, theta = len(primal) - 2 * count, len(primal) - count, np.empty(count)
+def _linearise(parent: Ints, taxa: int, terms: Terms, meeting: Ints, here: _Point) -> _Newton:
+    primal, dual, y = here
+    count, branches = len(y), len(parent) - 1
+    U, V = branches, branches + count
+    ease, force, theta = np.empty(len(primal)), np.empty(len(primal)), np.empty(count)
     for k in range(count):
         p = terms.power[k]
         over = terms.over[k] * p * _power(primal[U + k], p - 1)
@@ -162,33 +186,74 @@ def _linearise(
         ease[U + k] = primal[U + k] / (dual[U + k] + (p - 1) * over)
         ease[V + k] = primal[V + k] / (dual[V + k] + (p - 1) * under)
         theta[k] = 1 / (ease[U + k] + ease[V + k] + GIVE)
-    return theta
+    normal, load = _normal_matrix(parent, taxa, terms, theta), _loads(parent, terms, meeting, y)
+    for e in range(branches):
+        force[e] = -load[e]
+        normal[e, e] += dual[e] / primal[e]
+    factor(normal)
+    return _Newton(ease, force, theta, normal)
 
 
 @kernel
-def _step_sizes(
-    primal: Floats, step: Floats, dual: Floats, dual_step: Floats, branches: int, steepest: float
-) -> tuple[float, float]:
-    """How much of each step to take. Curved costs tie the two together."""
-    forward = min(1.0, TO_BOUNDARY * _longest_step(primal, step))
-    backward = min(1.0, TO_BOUNDARY * _longest_step(dual, dual_step))
+def _direction(
+    parent: Ints,
+    terms: Terms,
+    meeting: Ints,
+    here: _Point,
+    paths: Floats,
+    newton: _Newton,
+    aim: Floats,
+    out: _Point,
+) -> None:
+    """Newton's step towards where each variable's multiplier is its `aim`."""
+    (primal, dual, _), (ease, force, theta, factored), (step, dual_step, dy) = here, newton, out
+    count, branches = len(dy), len(parent) - 1
+    U, V, moved = branches, branches + count, np.empty(count)
+    for k in range(count):
+        step[U + k] = ease[U + k] * (force[U + k] + aim[U + k])
+        step[V + k] = ease[V + k] * (force[V + k] + aim[V + k])
+        miss = paths[k] - primal[U + k] + primal[V + k] - terms.target[k]
+        dy[k] = theta[k] * (miss - step[U + k] + step[V + k])
+    load = _loads(parent, terms, meeting, dy)
+    for e in range(branches):
+        step[e] = force[e] + aim[e] - load[e]
+    solve(factored, step)
+    _paths(parent, terms, meeting, step, moved)
+    for k in range(count):
+        dy[k] += theta[k] * moved[k]
+        step[U + k] += ease[U + k] * dy[k]
+        step[V + k] -= ease[V + k] * dy[k]
+    for k in range(len(primal)):
+        dual_step[k] = aim[k] - dual[k] * (1 + step[k] / primal[k])
+
+
+@kernel
+def _step_sizes(here: _Point, step: _Point, branches: int, steepest: float) -> tuple[float, float]:
+    """How much of the primal and of the dual step to take. Curved costs tie the two together."""
+    forward = min(1.0, TO_BOUNDARY * _longest_step(here.primal, step.primal))
+    backward = min(1.0, TO_BOUNDARY * _longest_step(here.dual, step.dual))
     if steepest > 1:
         reach = now = 0.0
-        for k in range(branches, len(primal)):
-            now, reach = max(now, primal[k]), max(reach, step[k])
+        for k in range(branches, len(here.primal)):
+            now, reach = max(now, here.primal[k]), max(reach, step.primal[k])
         forward = backward = min(min(forward, backward), TRUSTED_GROWTH * now / (steepest * reach))
     return forward, backward
 
 
 @kernel
-def _gap_after(
-    primal: Floats, step: Floats, forward: float, dual: Floats, dual_step: Floats, backward: float
-) -> float:
-    """The duality gap: the sum of each variable times its multiplier, after these steps."""
+def _gap_after(here: _Point, step: _Point, forward: float, backward: float) -> float:
+    """The duality gap: the sum of each variable times its multiplier, after this much of a step."""
     gap = 0.0
-    for k in range(len(primal)):
-        gap += (primal[k] + forward * step[k]) * (dual[k] + backward * dual_step[k])
+    for k in range(len(here.primal)):
+        primal = here.primal[k] + forward * step.primal[k]
+        gap += primal * (here.dual[k] + backward * step.dual[k])
     return gap
+
+
+@kernel
+def _move(values: Floats, change: Floats, share: float) -> None:
+    for k in range(len(values)):
+        values[k] += share * change[k]
 
 
 @kernel
@@ -197,71 +262,38 @@ def best_lengths(parent: Ints, taxa: int, terms: Terms, start: Floats) -> Floats
 
     Residuals should be near 1 at `start`, and the priced pairs must connect all taxa.
     """
-    count, branches = len(terms.target), len(parent) - 1
     meeting = common_ancestors(parent, terms.first, terms.second)
-    # x, u and v lie end to end in `primal`, and z, s and t in `dual`.
-    size, U, V = branches + 2 * count, branches, branches + count
-    primal, dual, step, dual_step = np.empty(size), np.empty(size), np.zeros(size), np.zeros(size)
-    ease, force, moved = np.empty(size), np.empty(size), np.empty(count)
-    paths, y, dy, best = np.empty(count), np.empty(count), np.empty(count), np.zeros(branches + 1)
-    for e in range(branches):
-        primal[e] = start[e] + START_LENGTH
-    _paths(parent, terms, meeting, primal, paths)
-    noise = _start(terms, paths, y, primal, dual)
-    load = _loads(parent, terms, meeting, y)
-    for e in range(branches):
-        dual[e] = load[e]
-    least, steepest = np.inf, terms.power[0]
-
+    here, noise = _start(parent, terms, meeting, start)
+    size, branches, steepest = len(here.primal), len(parent) - 1, terms.power[0]
+    step = _Point(np.zeros(size), np.zeros(size), np.zeros(len(meeting)))
+    paths, best, least = np.empty(len(meeting)), np.zeros(branches + 1), np.inf
     for _ in range(MOST_STEPS):
-        _paths(parent, terms, meeting, primal, paths)
-        cost, bound = _values(terms, paths, y)
+        _paths(parent, terms, meeting, here.primal, paths)
+        cost, bound = _values(terms, paths, here.y)
         if cost <= least * (1 + PRECISION):
             least = cost
             for e in range(branches):
-                best[e] = primal[e]
-        gap = _gap_after(primal, step, 0.0, dual, dual_step, 0.0)
+                best[e] = here.primal[e]
+        gap = _gap_after(here, step, 0.0, 0.0)
         if not gap > PRECISION * least + noise:
             break
+        newton, aim = _linearise(parent, taxa, terms, meeting, here), np.zeros(size)
 
-        theta = _linearise(terms, y, primal, dual, ease, force)
-        normal = _normal_matrix(parent, taxa, terms, theta)
-        load = _loads(parent, terms, meeting, y)
-        for e in range(branches):
-            force[e] = -load[e]
-            normal[e, e] += dual[e] / primal[e]
-        factor(normal)
+        # The predictor aims at a gap of 0.
+        _direction(parent, terms, meeting, here, paths, newton, aim, step)
+        forward, backward = _step_sizes(here, step, branches, steepest)
+        left = _gap_after(here, step, forward, backward) / gap
 
-        # The predictor aims at a gap of 0, and the corrector at what the predictor showed possible.
-        correction, forward, backward = np.zeros(size), 0.0, 0.0
-        for corrector in range(2):
-            for k in range(count):
-                step[U + k] = ease[U + k] * (force[U + k] + correction[U + k])
-                step[V + k] = ease[V + k] * (force[V + k] + correction[V + k])
-                miss = paths[k] - primal[U + k] + primal[V + k] - terms.target[k]
-                dy[k] = theta[k] * (miss - step[U + k] + step[V + k])
-            load = _loads(parent, terms, meeting, dy)
-            for e in range(branches):
-                step[e] = force[e] + correction[e] - load[e]
-            solve(normal, step)
-            _paths(parent, terms, meeting, step, moved)
-            for k in range(count):
-                dy[k] += theta[k] * moved[k]
-                step[U + k] += ease[U + k] * dy[k]
-                step[V + k] -= ease[V + k] * dy[k]
-            for k in range(size):
-                dual_step[k] = correction[k] - dual[k] * (1 + step[k] / primal[k])
-            forward, backward = _step_sizes(primal, step, dual, dual_step, branches, steepest)
-            if not corrector:
-                left = _gap_after(primal, step, forward, dual, dual_step, backward) / gap
-                centre = left * left * left * gap / size  # The cube is Mehrotra's rule.
-                if steepest > 1:
-                    centre = max(centre, min(gap, LEAST_CENTRING * (cost - bound)) / size)
-                for k in range(size):
-                    correction[k] = (centre - forward * step[k] * dual_step[k]) / primal[k]
+        # The corrector aims at what the predictor showed possible. The cube is Mehrotra's rule.
+        centre = left * left * left * gap / size
+        if steepest > 1:
+            centre = max(centre, min(gap, LEAST_CENTRING * (cost - bound)) / size)
         for k in range(size):
-            primal[k] += forward * step[k]
-            dual[k] += backward * dual_step[k]
-        for k in range(count):
-            y[k] += backward * dy[k]
+            aim[k] = (centre - forward * step.primal[k] * step.dual[k]) / here.primal[k]
+        _direction(parent, terms, meeting, here, paths, newton, aim, step)
+        forward, backward = _step_sizes(here, step, branches, steepest)
+
+        _move(here.primal, step.primal, forward)
+        _move(here.dual, step.dual, backward)
+        _move(here.y, step.y, backward)
     return best

@@ -27,7 +27,17 @@ from treefit.runtime.threads import map_threads
 MOST_TAXA_JUDGED = 30
 #: Up to this many, so few pairs make the error that smoothing it changes the order of trees.
 MOST_TAXA_UNSMOOTH = 10
-SWEEPS_AT_500_TAXA, FEWEST_SWEEPS = 1300, 8
+#: Small trees need few sweeps: so many for each taxon, and no more than so many in all.
+SWEEPS_A_TAXON, MOST_SWEEPS, FEWEST_SWEEPS = 300, 3000, 8
+#: Large ones can afford few, since each costs O(n^2). They fall with the taxa to this power.
+SWEEPS_AT_500_TAXA, SWEEPS_POWER = 1300, 1.3
+#: A least-squares tree has far fewer local optima, and gets one sweep for so many of another's.
+SMOOTH_SAVING = 3
+#: Chains at the normal effort. With crossover a small tree's soon settles, so it gets more.
+CHAINS, SHORT_CHAINS = 2, 4
+#: In sweeps, a refit costs about the first of these, and one more for every so many taxa. Under
+#: l-infinity those cost the last times as much.
+REFIT_SWEEPS, REFIT_TAXA, MINIMAX_REFIT = 4, 4, 6
 #: Sweeps in a descent. Large trees take long ones, unless crossover keeps the gains of short ones.
 SHORT_DESCENT, LONG_DESCENT, MOST_TAXA_SHORT = 20, 40, 150
 #: How hard a tree is shaken before a descent: see `Descent.run`.
@@ -37,7 +47,7 @@ LEAST_GAIN = 1e-9
 
 
 @dataclass(frozen=True)
-class Budget:
+class Sweeps:
     """Work is counted in sweeps, each of which tries to move every subtree."""
 
     chains: int
@@ -45,15 +55,13 @@ class Budget:
     sweeps_per_descent: int
 
     @classmethod
-    def of(cls, problem: Problem, settings: Settings) -> "Budget":
+    def of(cls, problem: Problem, settings: Settings) -> "Sweeps":
         taxa, work = problem.taxa, WORK[settings.effort]
-        # Small trees need few sweeps, and large ones can afford few: each costs O(n^2).
-        needed = min(300 * taxa, 3000)
-        sweeps = work * min(needed, SWEEPS_AT_500_TAXA * (500 / taxa) ** 1.3)
-        if problem.norm == 2 and problem.shape == "tree":  # It has far fewer local optima.
-            sweeps /= 3
-        # With crossover a small tree's chain soon settles, so more of them beat longer ones.
-        restarts = 4 if _crosses(problem) and taxa <= MOST_TAXA_SHORT else 2
+        affordable = SWEEPS_AT_500_TAXA * (500 / taxa) ** SWEEPS_POWER
+        sweeps = work * min(SWEEPS_A_TAXON * taxa, MOST_SWEEPS, affordable)
+        if problem.norm == 2 and problem.shape == "tree":
+            sweeps /= SMOOTH_SAVING
+        restarts = SHORT_CHAINS if _crosses(problem) and taxa <= MOST_TAXA_SHORT else CHAINS
         chains = max(1, min(int(restarts * work), int(sweeps // LONG_DESCENT)))
         per_chain = max(FEWEST_SWEEPS, int(sweeps / chains))
         short = taxa <= MOST_TAXA_SHORT or _crosses(problem)
@@ -111,7 +119,7 @@ def _candidates(
     if problem.shape == "ultrametric" and problem.limits is not None:
         given = [Found(within_limits(problem, tree), name) for tree, name in given]
     given.sort(key=lambda found: problem.rank(found.tree))
-    landscape, budget = Landscape(problem), Budget.of(problem, settings)
+    landscape, budget = Landscape(problem), Sweeps.of(problem, settings)
     chains = share(range(budget.chains))
     with Progress("search", len(chains) * budget.sweeps_per_chain) as progress:
 
@@ -139,7 +147,7 @@ class _Chain:
     def __init__(
         self,
         landscape: Landscape,
-        budget: Budget,
+        budget: Sweeps,
         rng: np.random.Generator,
         progress: Progress,
         bound: float | None,
@@ -206,8 +214,8 @@ class _Chain:
             tree = refit(self.problem, self.landscape.tree(topology))
             step = _Step(self.problem.rank(tree), self.landscape.topology(tree), start, tree)
             self.frontier.append(step)
-            # About what the refit costs, in sweeps.
-            self._spend(4 + self.problem.taxa // 4 * (6 if self.problem.norm == np.inf else 1))
+            dearer = MINIMAX_REFIT if self.problem.norm == np.inf else 1
+            self._spend(REFIT_SWEEPS + self.problem.taxa // REFIT_TAXA * dearer)
         if self.best is None or step.rank < (
             self.best.rank[0],
             self.best.rank[1] * (1 - LEAST_GAIN),

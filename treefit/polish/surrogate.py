@@ -8,13 +8,10 @@ constant time.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from treefit.model.arrays import Bools, Floats
+from treefit.model.arrays import Bools, Floats, Singles
 from treefit.polish.topology import Topology, paths_from, set_depths
 from treefit.runtime.jit import kernel
-
-Singles = NDArray[np.float32]
 
 #: Undefined pairs keep this much weight, so that no subtree is left without a place.
 FAINT = 1e-9

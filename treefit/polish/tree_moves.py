@@ -17,15 +17,10 @@ _UNROOTED = np.False_
 
 
 @kernel
-def _fit_quartet(
-    weight: Floats, moment: Floats, partner: int, shut: int, x: Floats, space: Floats
-) -> float:
-    """The cost, less a constant, of the best five lengths x when subtree 0 is beside `partner`.
-
-    Non-negative least squares by Murty's rule: free or fix the first length that is wrong.
-    The inner length comes last. Those whose bits are set in `shut` stay 0.
-    """
-    normal, work, pull = space[:5], space[5:10], space[10]
+def _normal_equations(
+    weight: Floats, moment: Floats, partner: int, normal: Floats, pull: Floats
+) -> None:
+    """Those of a quartet's five lengths, when subtree 0 is beside `partner`. The inner is last."""
     for e in range(5):
         pull[e] = 0.0
         for f in range(5):
@@ -42,25 +37,43 @@ def _fit_quartet(
             normal[i, j] = normal[j, i] = w
             normal[4, 4] += w * across
             pull[4] += m * across
+
+
+@kernel
+def _solve_free(normal: Floats, pull: Floats, fixed: int, x: Floats, work: Floats) -> None:
+    """Gaussian elimination. A length whose bit is in `fixed`, or whose pivot is lost, stays 0."""
+    for e in range(5):
+        x[e] = pull[e]
+        for f in range(5):
+            work[e, f] = normal[e, f]
+    for e in range(5):
+        free = not fixed >> e & 1 and work[e, e] > LOST_PIVOT * normal[e, e]
+        work[e, e] = inverse = 1 / work[e, e] if free else 0.0
+        for f in range(e + 1, 5):
+            share = work[e, f] * inverse
+            x[f] -= share * x[e]
+            for g in range(f, 5):
+                work[f, g] -= share * work[e, g]
+    for e in range(4, -1, -1):
+        for f in range(e + 1, 5):
+            x[e] -= work[e, f] * x[f]
+        x[e] *= work[e, e]
+
+
+@kernel
+def _fit_quartet(
+    weight: Floats, moment: Floats, partner: int, shut: int, x: Floats, space: Floats
+) -> float:
+    """The cost, less a constant, of the best five lengths x when subtree 0 is beside `partner`.
+
+    Non-negative least squares by Murty's rule: free or fix the first length that is wrong.
+    Those whose bits are set in `shut` stay 0.
+    """
+    normal, work, pull = space[:5], space[5:10], space[10]
+    _normal_equations(weight, moment, partner, normal, pull)
     fixed = shut
     for _ in range(_PATTERNS):
-        # Gaussian elimination. A fixed length, like one whose pivot is lost, stays at 0.
-        for e in range(5):
-            x[e] = pull[e]
-            for f in range(5):
-                work[e, f] = normal[e, f]
-        for e in range(5):
-            free = not fixed >> e & 1 and work[e, e] > LOST_PIVOT * normal[e, e]
-            work[e, e] = inverse = 1 / work[e, e] if free else 0.0
-            for f in range(e + 1, 5):
-                share = work[e, f] * inverse
-                x[f] -= share * x[e]
-                for g in range(f, 5):
-                    work[f, g] -= share * work[e, g]
-        for e in range(4, -1, -1):
-            for f in range(e + 1, 5):
-                x[e] -= work[e, f] * x[f]
-            x[e] *= work[e, e]
+        _solve_free(normal, pull, fixed, x, work)
         cost, wrong = 0.0, -1
         for e in range(4, -1, -1):
             slope = -pull[e]
@@ -76,19 +89,17 @@ def _fit_quartet(
 
 
 @kernel
-def sweep_interchanges(tree: Topology, sums: Sums, turn: int, shut: Bools) -> int:
+def sweep_interchanges(tree: Topology, sums: Sums, turn: int, shut: Bools) -> None:
     """Refit the five branches round each inner one, in the best of its three arrangements.
 
     A branch that no arrangement wants takes arrangement `turn` (1 or 2), which is free and opens
     other moves. With `turn` 0 nothing is rearranged. Branches marked `shut` stay at length 0.
-    Returns the number of interchanges that gained.
     """
     parent, children, length, order, _, _, leaves, start, stop = tree
     depth, paths, ends = np.empty(len(parent)), np.empty(len(parent)), np.empty(4, np.int64)
     set_depths(tree, order[0], depth)
     weight, moment = np.empty((4, 4)), np.empty((4, 4))
     x, space = np.empty((3, 5)), np.empty((11, 5))
-    moves = 0
     for v in order[::-1].copy():
         up = parent[v]
         if children[v, 0] < 0 or up < 0 or parent[up] < 0:
@@ -133,15 +144,13 @@ def sweep_interchanges(tree: Topology, sums: Sums, turn: int, shut: Bools) -> in
         arrangement = best if length[v] > 0 else turn
         if arrangement:
             regraft(tree, a if arrangement == 1 else b, c)
-            moves += length[v] > 0
         set_depths(tree, up, depth)
         touch(tree, sums, v)
-    return moves
 
 
 @kernel
-def sweep_regrafts(tree: Topology, sums: Sums, reach: float) -> int:
-    """Move each subtree to the best point of the tree. Returns the number of moves.
+def sweep_regrafts(tree: Topology, sums: Sums, reach: float) -> None:
+    """Move each subtree to the best point of the tree.
 
     A clade is passed over if its leaves put the subtree more than `reach` outside it.
     """
@@ -150,7 +159,6 @@ def sweep_regrafts(tree: Topology, sums: Sums, reach: float) -> int:
     weight, moment = np.empty(taxa + 1), np.empty(taxa + 1)
     cost, total, depth = np.empty(nodes), np.empty(nodes), np.empty(nodes)
     set_depths(tree, root, depth)
-    moves = 0
     for subtree in order[::-1].copy():
         joint = parent[subtree]
         if joint < 0 or joint == root:
@@ -195,5 +203,3 @@ def sweep_regrafts(tree: Topology, sums: Sums, reach: float) -> int:
         length[subtree] = best_stem
         set_depths(tree, regraft(tree, subtree, target), depth)
         touch(tree, sums, joint)
-        moves += 1
-    return moves

@@ -10,13 +10,12 @@ from treefit.runtime.jit import kernel
 
 
 @kernel
-def _pool(tree: Topology, weight: Floats, moment: Floats, height: Floats) -> float:
-    """Least-squares heights from each node's sums, by pooling violators. Returns their cost."""
+def _pool(tree: Topology, weight: Floats, moment: Floats, height: Floats) -> None:
+    """Least-squares heights from each node's sums, by pooling violators."""
     nodes = len(weight)
     weight, moment = weight.copy(), moment.copy()
     # A pool's top node keeps a linked list of the pools just below it.
     head, following, pooled = np.full(nodes, -1), np.full(nodes, -1), np.zeros(nodes, np.bool_)
-    cost = 0.0
     for at in range(nodes - 1, -1, -1):
         v = tree.order[at]
         height[v] = 0.0
@@ -38,9 +37,6 @@ def _pool(tree: Topology, weight: Floats, moment: Floats, height: Floats) -> flo
     for v in tree.order:
         if pooled[v]:
             height[v] = height[tree.parent[v]]
-        else:
-            cost -= height[v] * moment[v]
-    return cost
 
 
 @kernel
@@ -66,8 +62,8 @@ def sweep_heights(tree: Topology, sums: Sums) -> None:
 
 
 @kernel
-def sweep_regrafts(tree: Topology, sums: Sums, reach: float) -> int:
-    """Move each subtree to the best branch and height. Returns the number of moves.
+def sweep_regrafts(tree: Topology, sums: Sums, reach: float) -> None:
+    """Move each subtree to the best branch and height.
 
     A clade is passed over if its leaves put the subtree more than `reach` above it.
     """
@@ -75,7 +71,6 @@ def sweep_regrafts(tree: Topology, sums: Sums, reach: float) -> int:
     nodes = len(parent)
     weights, moments, no_depth = np.empty(nodes + 1), np.empty(nodes + 1), np.zeros(nodes)
     weight, moment, cost = np.empty(nodes), np.empty(nodes), np.empty(nodes)
-    moves = 0
     for subtree in order[::-1].copy():
         joint = parent[subtree]
         if joint < 0:
@@ -113,5 +108,3 @@ def sweep_regrafts(tree: Topology, sums: Sums, reach: float) -> int:
                 touch(tree, sums, joint)
                 regraft(tree, subtree, target)
                 touch(tree, sums, joint)
-                moves += 1
-    return moves

@@ -6,12 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from treefit.model.alignment import Alignment, Alphabet
-from treefit.model.arrays import Floats, Ints
+from treefit.model.arrays import Bytes, Floats, Ints
 from treefit.model.quality import Finding
-from treefit.quality.words import Bytes, Matches, match_words, spaced, state_codes
+from treefit.quality.words import Matches, match_words, spaced, state_codes
 from treefit.runtime.errors import InputError
-
-WAY_OUT = "`treefit align` or `treefit run` aligns them, as does a program such as MAFFT"
 
 #: A stretch is out of step if so many of its words are found in other columns, it has so many
 #: calls, and in place it matches the typical row at no more than this share of them. Unrelated

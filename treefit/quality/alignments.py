@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from treefit.distance.sites import Sites
+from treefit.formats.fasta import WAY_TO_ALIGN
 from treefit.model.alignment import Alignment
 from treefit.model.arrays import Bools, Floats, Ints
 from treefit.model.quality import Quality
-from treefit.quality.aligning import WAY_OUT, check_kinship, check_order
+from treefit.quality.aligning import check_kinship, check_order
 from treefit.quality.samples import require_two_left, screen_calls, without_named
 from treefit.quality.windows import check_windows
 from treefit.quality.words import state_codes
@@ -47,7 +48,7 @@ def screen_alignment(
         if order.unaligned:
             raise InputError(
                 "the sequences have one length but are not aligned, as they match best out of "
-                f"step; {WAY_OUT}"
+                f"step; {WAY_TO_ALIGN}"
             )
         quality = quality.with_findings(order.findings)
     require_two_left(quality)

@@ -55,8 +55,6 @@ def without_named(names: Sequence[str], called: Floats | None, exclude: Sequence
 
 def screen_calls(quality: Quality, min_called: float | None, counted: bool) -> Quality:
     """Leave out the samples with no call, and those under `min_called` or the default floor."""
-    if min_called is not None and not 0 <= min_called <= 1:
-        raise InputError(f"--min-called is a share from 0 to 1, such as 0.95, not {min_called:g}")
     called = {s.name: s.called for s in quality.samples if s.used and s.called is not None}
     empty = Finding("empty", "nothing in it is called", True)
     findings = {name: empty for name, share in called.items() if not share}

@@ -6,6 +6,7 @@ import numpy as np
 
 from treefit.model.limits import Limits
 from treefit.model.matrix import DistanceMatrix
+from treefit.model.names import name_order
 from treefit.model.source import DistanceSource
 from treefit.quality.words import spaced
 from treefit.runtime.errors import InputError
@@ -19,7 +20,7 @@ _FACTOR = 10
 
 def require_thresholds_in_unit(thresholds: Sequence[float], source: DistanceSource) -> None:
     """Refuse counts as thresholds on distances per site, and shares as thresholds on counts."""
-    by_name = np.array(sorted(range(len(source.names)), key=source.names.__getitem__))
+    by_name = name_order(source.names)
     taxa = spaced(by_name, _SAMPLED_TAXA)
     distances = source.block(taxa, taxa)
     distances = distances[np.isfinite(distances) & (distances > 0)]

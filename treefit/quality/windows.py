@@ -8,15 +8,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treefit.model.alignment import STATES, Alignment
-from treefit.model.arrays import Floats, Ints
+from treefit.model.arrays import Floats, Ints, Words
 from treefit.model.quality import Finding
 from treefit.quality.samples import percent
 from treefit.quality.words import best_runs, spaced, state_codes
-
-Words = NDArray[np.uint64]
 
 _WORD = 64
 _WINDOWS, _MOST_COLUMNS = 16, 3072

@@ -10,12 +10,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treefit.model.alignment import STATES, Alignment
-from treefit.model.arrays import Bools, Ints
-
-Bytes = NDArray[np.uint8]
+from treefit.model.arrays import Bools, Bytes, Ints
 
 #: The work is bounded. Each of these is a total, and the range that one row's part is kept within.
 _ANCHOR_CELLS, _ANCHORS = 2**17, (7, 24)

@@ -69,10 +69,9 @@ class Sample:
     weights: str | None = None
     #: Whether the candidates and the bound are held to the user's limits.
     limited: bool = False
-    bound: Summary = field(default_factory=dict)
     reference: Tree | None = None
-    #: Rows from `compare_trees`, which calls the reference "reference". None computes them.
-    comparison: Sequence[Mapping[str, Any]] | None = None
+    #: Rows from `compare_trees`, which calls the reference "reference".
+    comparison: Sequence[Mapping[str, Any]] = ()
 
     metadata: Metadata = field(default_factory=dict)
     #: The column that colours the tips. By default the first that groups them.

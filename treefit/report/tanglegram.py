@@ -60,6 +60,5 @@ def _rooted_like(tree: Tree, model: Tree) -> Tree:
 def _turned_towards(tree: Tree, model: Tree) -> Tree:
     """Each node's children in the order of their leaves' mean rows in the model."""
     row = dict(zip(model.names, model.layout.start.tolist(), strict=False))
-    order, start, stop, _ = tree.layout
-    sums = np.cumsum([0, *(row[tree.names[leaf]] for leaf in order)])
-    return ordered_by(tree, (sums[stop] - sums[start]) / (stop - start))
+    rows, layout = np.array([row[name] for name in tree.names]), tree.layout
+    return ordered_by(tree, layout.sums(rows) / (layout.stop - layout.start))

@@ -7,6 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from treefit.model.clusters import column_name
 from treefit.model.tree import Tree
 from treefit.report.colors import NO_CLUSTER, Coloring, colorings
 from treefit.report.coordinates import for_display
@@ -73,7 +74,7 @@ class View:
         clusters = {heading: dict.fromkeys(self.names, NO_CLUSTER) for heading in headings.values()}
         for one in summary.get("clusters", ()):
             clusters[headings[one["threshold"]]] |= dict.fromkeys(one["members"], one["name"])
-        as_in_file = {f"single_{threshold:g}": heading for threshold, heading in headings.items()}
+        as_in_file = {column_name("single", t): heading for t, heading in headings.items()}
         first = sample.color_by
         if first is not None and first not in sample.metadata:
             first = as_in_file.get(first, first)

@@ -10,6 +10,7 @@ import marshal
 import multiprocessing
 import os
 import runpy
+import shutil
 import signal
 import socket
 import subprocess
@@ -21,6 +22,8 @@ from multiprocessing.connection import wait
 from tempfile import TemporaryDirectory
 
 from treefit.runtime.fork_client import FOLDER_VARIABLE, SOCKET, STREAMS
+
+_Forked = multiprocessing.get_context("fork").Process
 
 
 @contextmanager
@@ -35,7 +38,7 @@ def serving(modules: Sequence[str], environment: dict[str, str]) -> Iterator[lis
             listener.bind(SOCKET)
         listener.listen(socket.SOMAXCONN)
         with subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(listener.fileno()), *modules],
+            [sys.executable, "-P", "-m", __name__, folder, str(listener.fileno()), *modules],
             env={k: v for k, v in environment.items() if k != "PYTHONDONTWRITEBYTECODE"},
             pass_fds=[listener.fileno()],
             stdin=subprocess.PIPE,
@@ -62,17 +65,16 @@ def _serve(listener: socket.socket, modules: Sequence[str]) -> None:
     gc.enable()
     while sys.stdin not in wait([sys.stdin, listener]):  # type: ignore[list-item]
         with listener.accept()[0] as client:
-            multiprocessing.get_context("fork").Process(target=_attend, args=[client]).start()
+            _Forked(target=_attend, args=[listener, client]).start()
 
 
-def _attend(client: socket.socket) -> None:
+def _attend(listener: socket.socket, client: socket.socket) -> None:
     """Tell the client how its command ends, or end the command if the client does first."""
+    listener.close()  # Or clients would wait for a server that has been killed.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _, streams, _, _ = socket.recv_fds(client, 1, len(STREAMS))
     request = marshal.load(client.makefile("rb"))
-    command = multiprocessing.get_context("fork").Process(
-        target=_run, args=[client, streams, *request]
-    )
+    command = _Forked(target=_run, args=[client, streams, *request])
     command.start()
     if client in wait([client, command.sentinel]):
         command.kill()
@@ -99,4 +101,5 @@ def _run(
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])), sys.argv[2:])
+    _serve(socket.socket(fileno=int(sys.argv[2])), sys.argv[3:])
+    shutil.rmtree(sys.argv[1])  # Its owner was killed.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from treefit.api import fitting
+from treefit.api import finishing, fitting
 from treefit.api.problems import Constraints
 from treefit.api.request import Request, requested
 from treefit.api.result import Fit
@@ -19,7 +19,6 @@ from treefit.formats.text import blaming
 from treefit.model.dataset import Dataset
 from treefit.model.settings import Settings
 from treefit.runtime.errors import InputError, UnsuitedError
-from treefit.runtime.stopping import stoppable
 from treefit.runtime.threads import using_threads
 from treefit.stages.files import open_input, protect
 from treefit.stages.trees import put_tree, read_starts
@@ -92,12 +91,7 @@ def _fitted(request: Request, outputs: Outputs, join: Sequence[Path]) -> Fit:
         raise InputError("--mps needs --method lp")
     if outputs.unpolished and (request.polish == "none" or request.method.name == "best"):
         raise InputError("--unpolished needs a named method and --polish lengths or full")
-    if settings.transfer and not settings.bootstrap:
-        raise InputError("--transfer needs replicates: add --bootstrap N")
-    if finishes := settings.changed("support", "rooting"):
-        from treefit.api.finishing import check_finishing, rooting_of
-
-        check_finishing(request, rooting_of(settings))
+    finishing.check_fit(request)
     if join:
         from treefit.stages import shares
 
@@ -107,26 +101,7 @@ def _fitted(request: Request, outputs: Outputs, join: Sequence[Path]) -> Fit:
         from treefit.methods.lp.export import write_mps
 
         write_mps(fitting.posed(request), settings, outputs.mps, found.details.get("root"))
-    return _finished(found, request) if finishes else found
-
-
-def _finished(found: Fit, request: Request) -> Fit:
-    """With its support and root. A fit or a bootstrap that is stopped early gives no support."""
-    from treefit.api.finishing import rooting_of, supported, tally
-
-    settings, tallies = request.settings, []
-    if settings.bootstrap and not found.interrupted:
-        with stoppable(settings.time_limit and settings.time_limit - found.seconds) as stop:
-            try:
-                tallies.append(tally(found.tree, request))
-            except KeyboardInterrupt:
-                log.warning("the bootstrap was stopped, so the tree has no support")
-                found = replace(found, stopped=stop.cause or "interrupt")
-    tree, entries = supported(found.tree, tallies)
-    rooting = rooting_of(settings)
-    if rooting.outgroup or rooting.midpoint:
-        entries["root"] = list(rooting.outgroup) or "midpoint"
-    return replace(found, tree=rooting.apply(tree), details=found.details | entries)
+    return finishing.finished(found, request)
 
 
 def _diagnosed(found: Fit, dataset: Dataset, detailed: bool) -> Fit:

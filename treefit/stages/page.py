@@ -78,7 +78,6 @@ class _Results:
             norm=settings.norm,
             weights=self.weights,
             limited=bool(settings.limits),
-            bound=self.bound,
             reference=read_tree(settings.reference) if settings.reference else None,
             comparison=list(map(_numbers, read_table(compared))) if compared else [],
             metadata=read_metadata(settings.metadata, self.source.names)

@@ -4,7 +4,9 @@
 # Makes: SAMPLE/clusters.tsv with its changes, neighbours and line list, dated.nwk, mutations.tsv,
 # auspice.json, microreact/ and itol/.
 
-CLUSTER = PLAN.step("cluster", Sample.clustering, need=work.cluster)
+CLUSTER = PLAN.step(
+    "cluster", ("reading", "thresholds", "previous", "metadata", "work"), need=work.cluster
+)
 
 
 rule cluster:
@@ -37,7 +39,12 @@ rule cluster:
         " --threads {threads} 2> {log:q}"
 
 
-DATE = PLAN.step("date", Sample.dating, need=lambda s: costs.need(costs.DATING, s.taxa))
+DATING = "metadata", "dates", "sites", "clock_rate", "keep_root"
+DATE = PLAN.step(
+    "date",
+    (*DATING, "outgroup", "ladderize", "seed", "writing"),
+    need=lambda s: costs.need(costs.DATING, s.taxa),
+)
 
 
 rule date:

@@ -63,7 +63,10 @@ rule compare:
         " --threads {threads} 2> {log:q}"
 
 
-PAGE = PLAN.step("page", lambda unit: unit.page_plan(), of=Sample | Group, need=work.page)
+PAGE, FIGURE = (
+    PLAN.step(job, lambda unit: unit.page_plan(), of=Sample | Group, need=work.page)
+    for job in ("page", "figure")
+)
 
 
 rule page:
@@ -96,7 +99,9 @@ rule page:
 rule figure:
     """A figure that is asked for by name. Which ones `page` draws depends on the data."""
     input:
-        rules.page.input,
+        given=FIGURE.given,
+        results=FIGURE.files(lambda unit: unit.shown),
+        settings=FIGURE.settings,
     output:
         PLAN.path("figures/{figure}"),
     log:
@@ -105,9 +110,8 @@ rule figure:
         ENVIRONMENT
     params:
         folder=PLAN.path(""),
-        settings=PAGE.settings,
     shell:
-        "treefit report {params.folder:q} --plan {params.settings:q} 2> {log:q}"
+        "treefit report {params.folder:q} --plan {input.settings:q} 2> {log:q}"
 
 
 rule summary:

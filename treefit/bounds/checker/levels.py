@@ -28,6 +28,10 @@ from treefit.model.problem import Problem
 
 #: Above every distance and lower limit, once the units are applied.
 TOP = 1.0
+#: Times p^2, far more than the roundings in the cost of a pair's cheapest U.
+COST_ROUNDINGS = 64
+#: That U is found to more bits than these. Where the cost is smooth, a miss costs its p-th power.
+SURE_BITS = 29
 
 
 def levels_bound(problem: Problem, evidence: Levels) -> float:
@@ -59,10 +63,10 @@ def levels_bound(problem: Problem, evidence: Levels) -> float:
         else:
             total = cost(d.clip(low, high)) + below
         least = np.where(low <= high, np.minimum(least, total), least)
-    # A price is rounded once for each row and cell, and the cheapest U is found to a few bits.
-    additions = len(evidence.triangles) + len(evidence.stars) + cells + 64 * p * p
+    # A price is rounded once for each row and cell.
+    additions = len(evidence.triangles) + len(evidence.stars) + cells + COST_ROUNDINGS * p * p
     allowance = additions * EPSILON * (mass + np.abs(least).sum()) + SMALLEST**3
-    allowance += 0 if p == 1 else w.sum() * 2 ** (-29 * p)
+    allowance += 0 if p == 1 else w.sum() * 2 ** (-SURE_BITS * p)
     # A tree's path lengths are sums of its branches, and so are rounded too.
     paths = n * EPSILON * lp_norm(d, p, w)
     return max(0.0, math.pow(max(0.0, least.sum() - constant - allowance), 1 / p) - paths)

@@ -24,6 +24,8 @@ from treefit.runtime.jit import kernel
 MARGIN = 2.0**-16
 #: No path, stiffness, factor or number of copies is larger.
 LARGEST = 2.0**20
+#: Far more than the roundings between the paths and one quartet's gain, each of a longest path.
+GAIN_ROUNDINGS = 256
 
 
 def penalty_bound(problem: Problem, evidence: Penalty) -> float:
@@ -64,7 +66,8 @@ def penalty_bound(problem: Problem, evidence: Penalty) -> float:
     rest = np.min([z * (curve * z + 2 * s) for s, z in steps], axis=0)[w > 0]
     own_cost, longest = (w * residual * residual).sum(), max(np.abs(paths).max(), 1)
     allowance = 4 * additions * EPSILON * (own_cost + abs(gain) + np.abs(rest).sum())
-    allowance += 256 * EPSILON * longest * (force + 256 * EPSILON * longest * w.sum()) + SMALLEST**2
+    slip = GAIN_ROUNDINGS * EPSILON * longest
+    allowance += slip * (force + slip * w.sum()) + SMALLEST**2
     return math.sqrt(max(0.0, own_cost + gain + rest.sum() - allowance))
 
 

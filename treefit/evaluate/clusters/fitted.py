@@ -28,7 +28,7 @@ _BUDGET = {"quick": (4, 15), "normal": (16, 60), "thorough": (64, 400)}
 _VARIABLES_A_TAXON, _LEAST_ROUNDS = 330, 10
 
 
-class Fit(NamedTuple):
+class Labelling(NamedTuple):
     """Labels by level and taxon. No labels have fewer wrong pairs than `bound`."""
 
     labels: Ints
@@ -39,7 +39,7 @@ class Fit(NamedTuple):
     bound: int | None
 
 
-def fit_group(ranks: Ranks, single: Ints, settings: Settings) -> Fit:
+def fit_group(ranks: Ranks, single: Ints, settings: Settings) -> Labelling:
     """Improve on single linkage, whose labels run from 0. The result is never worse than it."""
     # Taxa with the same ranks to all others are together in some best hierarchy, and count as one.
     rows = ranks.view(f"V{ranks[0].nbytes}").ravel()
@@ -63,7 +63,7 @@ def fit_group(ranks: Ranks, single: Ints, settings: Settings) -> Fit:
         found = search_hierarchy(program, rounds, 0, starts, whole_costs=True)
         best, bound = found.hierarchy, max(int(found.bound), 0)
     split, joined = _wrong_pairs(merged, copies, np.ascontiguousarray(best.labels))
-    return Fit(best.labels[:, twin], split, joined, bound)
+    return Labelling(best.labels[:, twin], split, joined, bound)
 
 
 def _program(ranks: Ranks, copies: Ints, levels: int) -> LevelProgram:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treefit.evaluate.clusters.fitted import UNKNOWN, Fit, fit_group
+from treefit.evaluate.clusters.fitted import UNKNOWN, Labelling, fit_group
 from treefit.methods.pivot import Ranks
 from treefit.methods.spanning import Edges, minimum_spanning_tree
 from treefit.model.arrays import ROUNDING, Floats, Ints
+from treefit.model.names import name_order
 from treefit.model.settings import Settings
-from treefit.model.source import DistanceSource
+from treefit.model.source import Derived, DistanceSource
 from treefit.model.strips import COLUMNS, ROWS
 from treefit.runtime.errors import InputError
 from treefit.runtime.jit import kernel
@@ -70,18 +71,14 @@ class Hierarchies:
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class _Joined:
-    """A source in which undefined pairs are farther than any others, so that a tree spans it."""
+def _joined(source: DistanceSource) -> Derived:
+    """With undefined pairs farther than any others, so that a tree spans it."""
 
-    source: DistanceSource
-    names: tuple[str, ...]
-    unit: str = ""
+    def block(rows: Ints, columns: Ints) -> Floats:
+        distances = source.block(rows, columns)
+        return np.fmin(distances, _NO_LINK, out=distances)
 
-    def block(self, rows: Ints, columns: Ints) -> Floats:
-        distances = self.source.block(rows, columns)
-        np.fmin(distances, _NO_LINK, out=distances)
-        return distances
+    return Derived(source.names, block)
 
 
 def checked_thresholds(thresholds: Sequence[float]) -> Floats:
@@ -99,22 +96,22 @@ def find_hierarchies(source: DistanceSource, cuts: Floats, settings: Settings) -
     threshold's clusters is a problem of its own, whose answer no other taxon can change. Finding
     them takes O(n^2) time and O(n) memory.
     """
-    order = np.array(sorted(range(len(source.names)), key=source.names.__getitem__))
-    tree = minimum_spanning_tree(_Joined(source, source.names), order)
+    order = name_order(source.names)
+    tree = minimum_spanning_tree(_joined(source), order)
     tree, reach = tree.taken(np.flatnonzero(tree.length < _NO_LINK)), cuts * (1 + ROUNDING)
     single = np.array([_components(tree, len(order), most) for most in reach])
     groups = [group for group in members_of(single[-1]) if len(group) > 1]
     groups.sort(key=len)
     widest = Widest(np.full(single.shape, -1), np.full(single.shape, -1.0))
 
-    def solve(group: Ints) -> tuple[Ints, Fit]:
+    def solve(group: Ints) -> tuple[Ints, Labelling]:
         labels = np.array([np.unique(level, return_inverse=True)[1] for level in single[:, group]])
         ranks, joined, (partner, distance) = _survey(source, order[group], labels, reach)
         widest.partner[:, group] = np.where(partner < 0, -1, group[partner])
         widest.distance[:, group] = distance
         if joined.any() and len(ranks):
             return joined, fit_group(ranks, labels, settings)
-        return joined, Fit(labels, 0 * joined, joined, None if joined.any() else 0)
+        return joined, Labelling(labels, 0 * joined, joined, None if joined.any() else 0)
 
     small = sum(len(group) <= _LARGE for group in groups)
     solved = chain(map_threads(solve, groups[:small]), map(solve, groups[small:]))

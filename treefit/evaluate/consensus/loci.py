@@ -41,9 +41,7 @@ class Locus:
 
     def counts_under(self, whole: Tree) -> Ints:
         """How many of this locus's taxa are under each node of the whole tree."""
-        order, start, stop, _ = whole.layout
-        sums = np.r_[0, self._present[order].cumsum()]
-        return np.asarray(sums[stop] - sums[start])
+        return whole.layout.sums(self._present)
 
     def branch_counts(self, whole: Tree | None = None) -> Floats:
         """The branches between each pair of its taxa, in this tree or in the whole one cut down."""

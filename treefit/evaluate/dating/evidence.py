@@ -5,7 +5,7 @@ Lengths are numbers of changes here.
 
 import numpy as np
 
-from treefit.evaluate.dating.regression import Line, Regression, sums_under
+from treefit.evaluate.dating.regression import Line, Regression
 from treefit.model.arrays import ROUNDING, Bools, Floats
 from treefit.model.tree import Tree
 
@@ -76,14 +76,14 @@ def intervals(
     side = np.isin(np.arange(tree.taxa), order[start[line.node] : stop[line.node]])
     fitted = [dated, *[side] * (not regression.keep_root), *[dates] * (not regression.rate)]
     # What one more change on each branch adds to the misfit, less what the fit takes up.
-    left, basis = sums_under(tree, 1.0 * dated), list[Floats]()
+    left, basis = tree.layout.sums(1.0 * dated), list[Floats]()
     for values in fitted:
         values = np.where(dated, values, 0.0)
         for unit in basis:
             values -= unit * (unit * values).sum()
         if (norm := np.sqrt((values * values).sum())) > _NOTHING_NEW:
             basis.append(values / norm)
-            left -= sums_under(tree, basis[-1]) ** 2
+            left -= tree.layout.sums(basis[-1]) ** 2
     excess = line.misfit - (tree.length * left).sum()
     variance = max(excess / max((tree.length**2 * left).sum(), 1), ROUNDING)
     factors = (rng.gamma(1 / variance, variance, tree.nodes) for _ in range(DRAWS))

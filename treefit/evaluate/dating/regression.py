@@ -43,7 +43,7 @@ class Regression:
         depth, above = traversal.depths(tree.parent, length), tree.parent.copy()
         above[-1] = tree.nodes - 1
         d = depth[: tree.taxa] * dated
-        under, d_under, t_under = (sums_under(tree, values) for values in (1.0 * dated, d, t))
+        under, d_under, t_under = (tree.layout.sums(values) for values in (1.0 * dated, d, t))
 
         def carried(at_root: float, change: Floats) -> Floats:
             """A sum with the root at the top of each branch."""
@@ -80,10 +80,3 @@ class Regression:
         if self.keep_root:
             return tree
         return tree.rooted_on(line.node, line.rise).tidy(keep_labelled=True)
-
-
-def sums_under(tree: Tree, values: Floats) -> Floats:
-    """For each node, the sum over the leaves under it."""
-    order, start, stop, _ = tree.layout
-    sums = np.concatenate([[0], values[order].cumsum()])
-    return np.asarray(sums[stop] - sums[start])

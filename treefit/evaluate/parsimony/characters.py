@@ -17,7 +17,7 @@ WORD = 64
 _CELLS_PER_BLOCK = 2**20
 
 
-class Columns(NamedTuple):
+class Coded(NamedTuple):
     """Some columns, a row each. State 0 is a column's commonest, and -1 is unknown."""
 
     columns: Ints
@@ -69,7 +69,7 @@ class Characters:
         chosen = np.flatnonzero(varies) if columns is None else columns[varies[columns]]
         return cls(cells, rows, chosen, code, mutation)
 
-    def blocks(self) -> Iterator[Columns]:
+    def blocks(self) -> Iterator[Coded]:
         """All the columns, a few megabytes at a time."""
         width = int(self.code.max()) + 1
         step = WORD * max(1, _CELLS_PER_BLOCK // WORD // max(len(self.rows), width))
@@ -83,4 +83,4 @@ class Characters:
             state = np.argsort(order, axis=1)
             state[:, 0] = -1
             states = np.ascontiguousarray(state.ravel()[slots])
-            yield Columns(columns, states, order, np.take_along_axis(counts, order, axis=1))
+            yield Coded(columns, states, order, np.take_along_axis(counts, order, axis=1))

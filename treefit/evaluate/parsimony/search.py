@@ -5,19 +5,16 @@ evolution"), held as a plane of bits for each state, so that 64 sites are joined
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treefit.distance.planes import popcount
 from treefit.evaluate.parsimony.characters import WORD, Characters
 from treefit.evaluate.regrafting import as_moves, leaf_subtrees, regraft, subtrees_of
 from treefit.methods.bme.topology import Hung
-from treefit.model.arrays import Ints
+from treefit.model.arrays import Ints, Words
 from treefit.model.settings import WORK, Settings
 from treefit.model.tree import Tree
 from treefit.runtime.jit import kernel
 from treefit.runtime.memory import require_memory
-
-Words = NDArray[np.uint64]
 
 #: The search tells so many states of a column apart, and takes rarer alleles as unknown.
 MOST_STATES = 20

@@ -9,7 +9,7 @@ from itertools import combinations, permutations
 
 import numpy as np
 
-from treefit.bounds.quartet_rows import Inequalities
+from treefit.bounds.quartet_rows import SlotRows
 from treefit.methods.branching.partial import Clades, crossings, placed
 from treefit.methods.branching.simplex import Basis, climb
 from treefit.model.arrays import Floats, Ints
@@ -50,7 +50,7 @@ class RowBounder:
         tables = self._open_rows() + [self._at_most(*self.sums[[i, j]]) for i, j in ORDERS]
         self.always = len(tables) * self.sums.shape[2]
         tables += self._triangles(number) + self._limits(problem)
-        self.rows = Inequalities(*map(np.concatenate, zip(*tables, strict=True)))
+        self.rows = SlotRows(*map(np.concatenate, zip(*tables, strict=True)))
 
     def start(self) -> Basis:
         basis = Basis.at_zero(self.price)
@@ -75,7 +75,7 @@ class RowBounder:
         own = SERVING[small] * count + np.arange(count)[:, None]
         return np.concatenate([own.ravel(), np.arange(self.always, len(self.rows.need))])
 
-    def _open_rows(self) -> list[Inequalities]:
+    def _open_rows(self) -> list[SlotRows]:
         """The two rows that bring the largest sum down, and the even row of the middle one."""
         order = self.distances[self.sums].sum(axis=1).argsort(axis=0, kind="stable")
         low, middle, high = np.take_along_axis(self.sums, order[:, None], axis=0)
@@ -87,18 +87,18 @@ class RowBounder:
             _table([2 * middle + 1, 2 * middle, 2 * high, 2 * low], [1, -1, 1, 1], -near),
         ]
 
-    def _at_most(self, less: Ints, more: Ints, share: float = 1) -> Inequalities:
+    def _at_most(self, less: Ints, more: Ints, share: float = 1) -> SlotRows:
         """`share` times the paths of the two pairs `less` are at most those of the pairs `more`."""
         slots, need = [2 * less + 1, 2 * less, 2 * more, 2 * more + 1], share * self._sum(less)
         return _table(slots, [share, -share, 1, -1], need - self._sum(more))
 
-    def _triangles(self, number: Ints) -> list[Inequalities]:
+    def _triangles(self, number: Ints) -> list[SlotRows]:
         a, b, c = np.array([t for t in permutations(range(self.taxa), 3) if t[0] < t[1]]).T
         sides = number[[a, a, a, b], [b, b, c, c]]
         sides = sides[:, (sides >= 0).all(axis=0)]
         return [self._at_most(sides[:2], sides[2:], 1 / 2)]
 
-    def _limits(self, problem: Problem) -> list[Inequalities]:
+    def _limits(self, problem: Problem) -> list[SlotRows]:
         if problem.limits is None:
             return []
         tables = []
@@ -112,8 +112,8 @@ class RowBounder:
         return np.asarray(self.distances[pairs].sum(axis=0))
 
 
-def _table(slots: list[Ints], shares: list[Floats | float], need: Floats) -> Inequalities:
+def _table(slots: list[Ints], shares: list[Floats | float], need: Floats) -> SlotRows:
     """Rows from four twos of slots, and the share of each two."""
     columns = np.column_stack([np.broadcast_to(share, need.shape) for share in shares])
     places = np.ascontiguousarray(np.concatenate(slots).T, np.uint32)
-    return Inequalities(places, columns.astype(np.float64).repeat(2, axis=1), need)
+    return SlotRows(places, columns.astype(np.float64).repeat(2, axis=1), need)

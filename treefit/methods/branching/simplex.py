@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treefit.bounds.quartet_rows import TERMS, Inequalities
+from treefit.bounds.quartet_rows import TERMS, SlotRows
 from treefit.model.arrays import Floats, Ints
 from treefit.runtime.jit import kernel
 
@@ -18,6 +18,12 @@ POOL = 24
 BROKEN, SMALLEST_PIVOT = 1e-11, 1e-7
 #: Pivots for each variable, after which the bound so far must do.
 MOST_PIVOTS = 20
+#: The running cost drifts, so it must pass the cutoff by this share for the proven one to as well.
+DRIFT = 1e-7
+#: A smaller entry of the inverse is a rounded 0, and its line needs no update.
+ROUNDED_ZERO = 1e-14
+#: The pool is filled afresh when fewer than this many are left in it.
+LOW_POOL = POOL // 4
 
 
 class Basis(NamedTuple):
@@ -42,7 +48,7 @@ class Basis(NamedTuple):
 
 
 @kernel
-def climb(rows: Inequalities, active: Ints, price: Floats, basis: Basis, cutoff: float) -> float:
+def climb(rows: SlotRows, active: Ints, price: Floats, basis: Basis, cutoff: float) -> float:
     """Pivot in place until no active row is broken, or the cost passes `cutoff`.
 
     Returns a bound on the cost that is worked out from the duals afresh, so that it holds however
@@ -55,11 +61,11 @@ def climb(rows: Inequalities, active: Ints, price: Floats, basis: Basis, cutoff:
     for slot in range(size):
         cost += price[slot] * x[slot]
     for _ in range(MOST_PIVOTS * size):
-        if cost > cutoff * (1 + 1e-7):
+        if cost > cutoff * (1 + DRIFT):
             break
         # Steepest edge among the pool's rows that are still broken.
         entering, steepest, by, kept = 0, 0.0, 0.0, 0
-        if count < POOL // 4:
+        if count < LOW_POOL:
             count = _most_broken(rows, active, x, pool)
             if count == 0:
                 break
@@ -85,7 +91,7 @@ def climb(rows: Inequalities, active: Ints, price: Floats, basis: Basis, cutoff:
             duals[k] = max(duals[k] - step * best_column[k], 0.0)
         for slot in range(size):
             line, along = inverse[slot], inverse[slot, leaving] / best_column[leaving]
-            if abs(along) > 1e-14:
+            if abs(along) > ROUNDED_ZERO:
                 for k in range(size):
                     line[k] -= along * best_column[k]
                 x[slot] += along * by
@@ -95,7 +101,7 @@ def climb(rows: Inequalities, active: Ints, price: Floats, basis: Basis, cutoff:
 
 
 @kernel
-def _shortfall(rows: Inequalities, member: int, x: Floats) -> float:
+def _shortfall(rows: SlotRows, member: int, x: Floats) -> float:
     if member < 0:
         return float(-x[-1 - member])
     short = rows.need[member]
@@ -105,7 +111,7 @@ def _shortfall(rows: Inequalities, member: int, x: Floats) -> float:
 
 
 @kernel
-def _most_broken(rows: Inequalities, active: Ints, x: Floats, pool: Ints) -> int:
+def _most_broken(rows: SlotRows, active: Ints, x: Floats, pool: Ints) -> int:
     """Deal the constraints into as many heaps as the pool holds, and take each heap's worst."""
     worst, count = np.full(POOL, BROKEN), 0
     for k in range(-len(x), len(active)):
@@ -120,7 +126,7 @@ def _most_broken(rows: Inequalities, active: Ints, x: Floats, pool: Ints) -> int
 
 
 @kernel
-def _express(rows: Inequalities, member: int, inverse: Floats, column: Floats) -> float:
+def _express(rows: SlotRows, member: int, inverse: Floats, column: Floats) -> float:
     """Write a constraint in terms of the basis. Returns 1 plus the squared length of that."""
     size = len(column)
     if member < 0:
@@ -142,7 +148,7 @@ def _express(rows: Inequalities, member: int, inverse: Floats, column: Floats) -
 
 @kernel
 def _proven(
-    rows: Inequalities,
+    rows: SlotRows,
     members: Ints,
     duals: Floats,
     column: Floats,

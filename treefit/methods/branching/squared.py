@@ -15,10 +15,9 @@ import numpy as np
 
 from treefit.bounds.descent import Point, descend, dot
 from treefit.bounds.penalty_solver import Relaxation, cooling_steps
-from treefit.bounds.quartet_rows import Singles
-from treefit.bounds.reweighting import ROOM, Budget, product
+from treefit.bounds.reweighting import ROOM, Form, product
 from treefit.methods.branching.partial import Clades, crossings, placed
-from treefit.model.arrays import Floats, Ints
+from treefit.model.arrays import Floats, Ints, Singles
 from treefit.model.problem import Problem
 from treefit.polish.cholesky import factor
 from treefit.runtime.jit import kernel
@@ -124,7 +123,7 @@ class _Confined(Relaxation):
     def reweighted(self, place: Floats, steps: Sequence[float]) -> State:
         """New factors, if Cholesky's test confirms that they keep the relaxation convex."""
         before, rng = self.weights, np.random.default_rng(0)
-        budget = Budget(self.listed, self.give, self._project if len(self.among) else None, rng)
+        budget = Form(self.listed, self.give, self._project if len(self.among) else None, rng)
         if len(before.factors):
             self.weights = before._replace(factors=budget.normalised(before.factors))
         place = self.reweight(place, budget, steps)

@@ -15,13 +15,10 @@ from treefit.methods.result import Result
 from treefit.methods.spanning import Edges, cartesian_tree, merges_of
 from treefit.model.arrays import Floats, Ints
 from treefit.model.settings import Settings
-from treefit.runtime.errors import InputError
 
 
 def fit_ultrametric(points: Floats, names: Sequence[str], settings: Settings) -> Result:
     """An ultrametric U >= D of low distortion, on points in rows."""
-    if settings.gamma is not None and not 1 <= settings.gamma < np.inf:
-        raise InputError(f"gamma must be a number from 1 up, not {settings.gamma}")
     original = _originals(points)
     is_copy = original != np.arange(len(points))
     distinct, copies = np.flatnonzero(~is_copy), np.flatnonzero(is_copy)

@@ -103,7 +103,7 @@ def _steps(points: Floats, path: Ints) -> Floats:
     return steps
 
 
-Found = tuple[list[int], list[int], list[float]]
+Candidates = tuple[list[int], list[int], list[float]]
 
 
 @kernel
@@ -170,7 +170,9 @@ def _project(
 
 
 @kernel
-def _keep_shortcuts(members: Ints, gaps: Floats, squares: Floats, hub: int, found: Found) -> None:
+def _keep_shortcuts(
+    members: Ints, gaps: Floats, squares: Floats, hub: int, found: Candidates
+) -> None:
     """Keep the edges from the hub that are shorter than the longest on the tree's path."""
     for step in -1, 1:
         longest = 0.0

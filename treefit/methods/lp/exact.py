@@ -14,8 +14,8 @@ from treefit.levels.program import LevelProgram
 from treefit.levels.repair import repair
 from treefit.levels.rounding import round_levels
 from treefit.levels.rows import row_inequalities, typical_price, violated_rows
-from treefit.levels.search import Found, search_hierarchy
-from treefit.levels.simplex import Columns
+from treefit.levels.search import Rounded, search_hierarchy
+from treefit.levels.simplex import Variables
 from treefit.levels.two_partitions import cut_inequalities
 from treefit.methods.lp.fitting import CONFLICT
 from treefit.methods.lp.formulation import Goal
@@ -59,17 +59,17 @@ def _deadline(stop: Stop | None) -> float:
     return math.inf if stop is None else min(stop.deadline, _deadline(stop.outer))
 
 
-def _closed(found: Found) -> bool:
+def _closed(found: Rounded) -> bool:
     return found.cost <= (1 + _CLOSED) * max(found.bound, 0)
 
 
-def _branch(whole: LevelProgram, found: Found, solver: IntegerSolver, deadline: float) -> Found:
+def _branch(whole: LevelProgram, found: Rounded, solver: IntegerSolver, deadline: float) -> Rounded:
     """Solve in integers on the rows at hand, and again with any that the answer violates."""
     ascent = found.ascent
     duals, rows = ascent.duals(), ascent.binding_rows()
     program = narrowed(whole, found.cost * (1 + _CLOSED), duals).presolved()
     assert program is not None, "the hierarchy at hand is within the narrowed limits"
-    columns, model = Columns(program, typical_price(whole, rows)), Pulp(integer=True)
+    columns, model = Variables(program, typical_price(whole, rows)), Pulp(integer=True)
     model.add(columns.addition(cut_inequalities(program, duals.cuts)))
     while not (_closed(found) or stop_requested()):
         model.add(columns.addition(row_inequalities(rows)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from treefit.formats.output import whole_file
 from treefit.levels.rows import NO_ROWS, binding_rows, row_inequalities
-from treefit.levels.simplex import Columns
+from treefit.levels.simplex import Variables
 from treefit.methods.lp.fitting import CONFLICT, choose_goal, formulate
 from treefit.methods.lp.through_pulp import Pulp
 from treefit.methods.reduction import Restriction
@@ -41,7 +41,7 @@ def write_mps(problem: Problem, settings: Settings, path: Path, root: str | None
     if abs(problem.norm * np.log10(formulation.unit)) > _LARGEST_EXPONENT:
         raise InputError(f"{path}: costs under this norm are too large or small to write")
     scale = formulation.unit**problem.norm
-    columns, written = Columns(program, 1 / scale), Pulp()
+    columns, written = Variables(program, 1 / scale), Pulp()
     written.add(columns.addition(row_inequalities(rows)))
     constant = scale * program.value(columns.x(np.zeros(len(columns.variables))))
     written.model.objective.addterm(pulp.LpVariable("one", 1, 1), constant)

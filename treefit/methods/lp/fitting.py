@@ -34,8 +34,14 @@ class Budget(NamedTuple):
     variables: float
 
 
+NORMAL = Budget(levels=64, rounds=64, variables=3.5e6)
+#: Levels times rounds is in step with the effort's work. Variables grow a little faster.
 BUDGETS = {
-    effort: Budget(round(64 * work ** (1 / 3)), round(64 * work ** (2 / 3)), 3.5e6 * work**1.2)
+    effort: Budget(
+        round(NORMAL.levels * work ** (1 / 3)),
+        round(NORMAL.rounds * work ** (2 / 3)),
+        NORMAL.variables * work**1.2,
+    )
     for effort, work in WORK.items()
 }
 #: A tree's roots get this share of the variables, since its LPs are many and they compete.

@@ -65,14 +65,13 @@ def _level(summary: Summary, at: int) -> dict[str, Any]:
     """One threshold's clusters, the largest first."""
     threshold, new = summary["thresholds"][at], set(summary["new_samples"])
     clusters = [one for one in summary["clusters"] if one["threshold"] == threshold]
-    fitted = summary.get("fitted") or {}
     return {
         "within": f"{threshold:g} {summary['unit']}".strip(),
         "column": cluster_column(threshold, summary["unit"]),
         "count": len(clusters),
         "clustered": sum(one["size"] for one in clusters),
         "singletons": summary["single_linkage"]["singletons_by_threshold"][at],
-        "split": fitted["close_pairs_split_by_threshold"][at] if fitted else None,
+        "split": summary["fitted"]["close_pairs_split_by_threshold"][at],
         "clusters": [{**one, "new": len(new.intersection(one["members"]))} for one in clusters],
     }
 

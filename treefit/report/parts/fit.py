@@ -1,12 +1,9 @@
 """The tree that fits the distances best, its proof, where it misses, and the other methods."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from treefit.evaluate.compare import compare_trees
 from treefit.evaluate.diagnostics import Diagnostics, diagnose, taxon_numbers, thinned
 from treefit.model.names import respell
 from treefit.model.source import DistanceSource
@@ -20,7 +17,7 @@ from treefit.report.view import Part, Shown, View
 
 #: The most taxa in the heat map, the scatter plot and the tanglegram.
 MOST_PLOTTED = 400
-#: The most taxa whose pairs are all examined, or whose trees are compared, here.
+#: The most taxa whose pairs are all examined here.
 MOST_EXAMINED = 5000
 #: A taxon is listed if its misfit is this many times the median's, and above this share.
 UNUSUAL, LEAST_MISFIT = 3, 0.02
@@ -31,7 +28,7 @@ def build(view: View) -> Part | None:
     main, fitted = sample.phylogeny or view.best_tree, view.best_tree or sample.phylogeny
     if not (sample.candidates or (main and (sample.source or sample.reference))):
         return None
-    comparison = _comparison(sample)
+    comparison = sample.comparison
     with_reference = [row for row in comparison if "reference" in (row["a"], row["b"])]
     part = Part("Fit to the distances")
     part.values = {
@@ -43,7 +40,7 @@ def build(view: View) -> Part | None:
         "against": {row["b" if row["a"] == "reference" else "a"]: row for row in with_reference},
     }
     if best:
-        part.answer, part.values["verdict"] = [_answer(sample, best)], about_fit(sample, best)
+        part.answer, part.values["verdict"] = [_answer(best)], about_fit(sample, best)
         part.overview = {} if best.gap is None else {"gap": words.gap(best.gap)}
         part.figures["errors"] = draw_errors(sample.ranked, _error_title(sample))
     if view.best_tree and sample.phylogeny:
@@ -98,7 +95,7 @@ def rivals(sample: Sample, best: Candidate) -> str:
     return f"{shape} within the limits" if sample.limited else shape
 
 
-def _answer(sample: Sample, best: Candidate) -> str:
+def _answer(best: Candidate) -> str:
     if best.gap is None:
         proof = "has no proof of how near the lowest possible error it is"
     elif best.gap == 0:
@@ -113,16 +110,6 @@ def _answer(sample: Sample, best: Candidate) -> str:
 
 def _error_title(sample: Sample) -> str:
     return f"error ({sample.unit})" if sample.unit and not sample.weights else "error"
-
-
-def _comparison(sample: Sample) -> Sequence[Mapping[str, Any]]:
-    if sample.comparison is not None:
-        return sample.comparison
-    trees = {one.label: one.tree for one in sample.candidates if one.tree}
-    if trees and sample.reference:
-        trees["reference"] = sample.reference
-    small = all(tree.taxa <= MOST_EXAMINED for tree in trees.values())
-    return compare_trees(trees) if trees and small else []
 
 
 def _add_misses(part: Part, main: Tree, fitted: Tree, source: DistanceSource) -> None:
