@@ -21,6 +21,8 @@ from treefit.runtime.errors import INPUT_FAULT, InputError
 
 #: The rule that does all of a sample's steps.
 BATCH = "all_steps"
+#: Snakemake's default limit, in jobs a second. One machine never starts so many.
+_IDLE_RATE = 100
 _WHOLE_RUN = re.compile(rf"(\w+_)?(all|default|{BATCH}(_\d+)?)")
 
 
@@ -118,6 +120,15 @@ class Wiring:
         if not self.workflow.is_main_process:
             # The names are final, and `ruleorder` would give them a module's prefix again.
             self.workflow._ruleorder.add(*(rule.name for rule in self.workflow.rules))
+
+    def drop_idle_limit(self) -> None:
+        """On one machine, drop Snakemake's limit on the rate of jobs, unless it could matter.
+
+        Each finished job would leave a timer that plans all waiting jobs again, every second.
+        """
+        limit = self.workflow.scheduler.job_rate_limiter
+        if self.workflow.local_exec and limit and limit.max_jobs >= _IDLE_RATE * limit.timespan:
+            self.workflow.scheduler.job_rate_limiter = None
 
     def tidy(self) -> None:
         """Remove what the run replaces: other settings of its jobs, and results it has no more.
