@@ -12,6 +12,7 @@ from typing import IO
 
 import psutil
 
+from treefit.pipeline.folder import PRIVATE
 from treefit.pipeline.outcome import last_line
 from treefit.runtime.progress import Progress
 
@@ -72,4 +73,5 @@ def _latest(logs: Sequence[Path]) -> str:
     if not path:
         return ""
     line = last_line(path)[:_LONGEST_NOTE]
-    return f"{path.parents[1].name} {path.stem}" + (f": {line}" if line else "")
+    job = f"{path.parents[1].name} {path.stem}".removeprefix(f"{PRIVATE} ")
+    return f"{job}: {line}" if line else job
