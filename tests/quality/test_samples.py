@@ -3,6 +3,7 @@ import pytest
 
 from treefit.model.limits import Limits
 from treefit.model.matrix import DistanceMatrix
+from treefit.model.settings import Settings
 from treefit.quality.pairs import screen_matrix
 from treefit.quality.samples import screen_samples
 from treefit.quality.units import require_limits_in_unit, require_thresholds_in_unit
@@ -45,6 +46,8 @@ def test_the_floor_follows_the_median_unless_it_is_given():
     assert left_out(called) == left_out(called, counted=True, min_called=0) == ["#h"]
     assert left_out(called, counted=True) == ["g", "#h"]
     assert left_out(called, min_called=0.89) == ["f", "g", "#h"]
+    with pytest.raises(InputError, match="min_called must be at most 1, not 95"):
+        Settings(min_called=95)
 
 
 def test_a_batch_that_mostly_failed_does_not_set_the_floor():

@@ -7,6 +7,7 @@ The methods' own coefficients are in `treefit.methods.registry`. To correct eith
 import math
 from dataclasses import dataclass, replace
 
+from treefit.bounds.sizes import WHOLE_TAXA
 from treefit.distance.catalogue import AUTO, MODELS, Model
 from treefit.formats.sizes import Size
 from treefit.inputs.registry import KINDS
@@ -33,8 +34,8 @@ CONSENSUS = Cost(300, 500)
 
 #: The least-squares bound holds these bytes for each quartet of a small input, up to the second.
 QUARTET_BYTES, MOST_QUARTET_BYTES = 200, 6e8
-#: Each of the bound's threads holds a block of up to so many taxa, at these bytes for a cell.
-MOST_BLOCK_TAXA, BLOCK_BYTES = 600, 800
+#: Each of the bound's threads holds a block of taxa, at these bytes for a cell.
+BLOCK_BYTES = 800
 #: Kalign takes these seconds for a sequence and a pair of sites, and these bytes for a letter.
 ALIGNING_SECONDS, ALIGNING_BYTES = 2e-8, 300
 #: More seconds for one pair, under a model that needs its whole table of changes.
@@ -146,7 +147,7 @@ def _model(settings: Settings) -> Model:
 def bound(size: Size, settings: Settings) -> Need:
     whole = need(BOUND, size.taxa, threaded=True).times(WORK[settings.effort])
     held = min(QUARTET_BYTES * math.comb(size.taxa, 4), MOST_QUARTET_BYTES) * (settings.norm == 2)
-    block = BLOCK_BYTES * min(size.taxa, MOST_BLOCK_TAXA) ** 2
+    block = BLOCK_BYTES * min(size.taxa, WHOLE_TAXA) ** 2
     return replace(whole, memory=whole.memory + held + block, thread_memory=block)
 
 

@@ -12,6 +12,7 @@ from treefit.bounds.checker import proves, restricted, within_limits
 from treefit.bounds.checker.care import Units, lp_norm
 from treefit.bounds.evidence import Evidence, Part
 from treefit.bounds.row_solver import STEEPEST, row_duals
+from treefit.bounds.sizes import WHOLE_TAXA
 from treefit.model.arrays import Ints
 from treefit.model.merging import merge_identical
 from treefit.model.problem import Problem
@@ -22,9 +23,8 @@ from treefit.runtime.threads import map_threads
 
 #: Above this many taxa, blocks are small and get few rounds, and l2 trees get no penalty.
 LARGE = 3000
-#: The rows are solved whole up to the first size, and else in blocks of the second or, if the
-#: input is large, the third.
-WHOLE_TAXA, BLOCK_TAXA, LARGE_BLOCK_TAXA = 600, 500, 150
+#: The taxa in a block of rows, and in one of a large input.
+BLOCK_TAXA, LARGE_BLOCK_TAXA = 500, 150
 #: Rounds of the rows' solver at normal effort: this budget over the pairs, within these limits.
 PAIR_ROUNDS, FEWEST_ROUNDS, LARGE_ROUNDS, MOST_ROUNDS = 3e6, 25, 6, 120
 #: The rows get this share of their rounds where another argument is nearly always stronger.

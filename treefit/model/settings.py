@@ -29,6 +29,8 @@ Name = NewType("Name", str)
 
 #: Each effort's work, as a multiple of the normal one's.
 WORK: dict[Effort, float] = {"quick": 0.2, "normal": 1, "thorough": 8}
+#: The independent chains of a search, at the normal effort.
+CHAINS = 2
 
 #: A stage reads whole topics, or single settings. Each topic is a section of the reference page.
 TOPICS = {

@@ -7,12 +7,10 @@ from functools import cache
 from treefit.api import costs
 from treefit.api.costs import Need
 from treefit.methods.registry import METHODS
-from treefit.model.settings import WORK
+from treefit.model.settings import CHAINS, WORK
 from treefit.pipeline.group import Group
 from treefit.pipeline.sample import Sample
 
-#: The most independent chains in a search at the normal effort.
-RESTARTS = 2
 #: For each pair of a band: it is held, and then written.
 _BAND_BYTES = 16
 #: Clustering takes about as long as computing every distance this many times.
@@ -43,7 +41,7 @@ def tries(sample: Sample, method: str = "best") -> Work:
     if method == "best" and not sample.choice.search:
         return Work(page(sample), 0)
     if method == "best":
-        pieces = int(RESTARTS * WORK[settings.effort])
+        pieces = int(CHAINS * WORK[settings.effort])
     elif "roots" in METHODS[method].reads and sample.fitting(method)["shape"] == "tree":
         pieces = settings.roots or sample.taxa
     need = costs.method(METHODS[method], sample.size, sample.choice.matrix, settings)

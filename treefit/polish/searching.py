@@ -10,7 +10,7 @@ import numpy as np
 from treefit.model.linkage import minimax
 from treefit.model.merging import merge_identical
 from treefit.model.problem import Problem
-from treefit.model.settings import WORK, Settings
+from treefit.model.settings import CHAINS, WORK, Settings
 from treefit.model.tree import Tree
 from treefit.polish.crossover import crossover
 from treefit.polish.descent import STEEPEST, Descent, Landscape
@@ -33,8 +33,8 @@ SWEEPS_A_TAXON, MOST_SWEEPS, FEWEST_SWEEPS = 300, 3000, 8
 SWEEPS_AT_500_TAXA, SWEEPS_POWER = 1300, 1.3
 #: A least-squares tree has far fewer local optima, and gets one sweep for so many of another's.
 SMOOTH_SAVING = 3
-#: Chains at the normal effort. With crossover a small tree's soon settles, so it gets more.
-CHAINS, SHORT_CHAINS = 2, 4
+#: With crossover a small tree's chain soon settles, so it gets these in place of `CHAINS`.
+SHORT_CHAINS = 4
 #: In sweeps, a refit costs about the first of these, and one more for every so many taxa. Under
 #: l-infinity those cost the last times as much.
 REFIT_SWEEPS, REFIT_TAXA, MINIMAX_REFIT = 4, 4, 6
